@@ -1,0 +1,34 @@
+// What a plan does, for people and for admission.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/program/program.h"
+#include "core/status/stop.h"
+
+namespace stridewise {
+
+struct KernelSummary {
+  // "cell", "row" or "multi-agg" for a fused kernel; "matmul", "sort" or "copy" for another step.
+  std::string kind;
+  std::vector<std::string> ops;  // The program's ops that it computes, in program order.
+  Dims domain;                   // The sizes of its axes.
+  int64_t bytes_read = 0;
+  int64_t bytes_written = 0;
+};
+
+struct PlanSummary {
+  std::vector<KernelSummary> kernels;
+  int64_t input_bytes = 0;
+  int64_t output_bytes = 0;  // Of outputs that are not views of an input.
+  int64_t peak_bytes = 0;    // The most that inputs, outputs and scratch take at one time.
+};
+
+// Plans `program` without compiling or running it.
+absl::StatusOr<PlanSummary> SummarizePlan(const Program& program,
+                                          const StopToken& stop = StopToken::Never());
+
+}  // namespace stridewise

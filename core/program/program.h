@@ -1,0 +1,77 @@
+// A checked, straight-line chain of tensor ops. Only ProgramBuilder makes one.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/ops/call.h"
+#include "core/tensor/allocator.h"
+#include "core/tensor/dtype.h"
+#include "core/tensor/layout.h"
+#include "core/tensor/scalar.h"
+
+namespace stridewise {
+
+// A view of a storage. What it holds depends on the writes that came before it is read.
+struct Value {
+  DType dtype = DType::kF32;
+  Layout layout;
+  int storage = 0;  // Indexes Program::storage_bytes.
+};
+
+// A tensor that the caller may supply, and where its values come from if the caller does not.
+struct InputSpec {
+  std::string name;  // An identifier, unique among the inputs.
+  DType dtype = DType::kF32;
+  Layout layout;
+  // The earlier input, by position, whose storage this one is a view of (`base=`).
+  std::optional<int> base;
+  // The whole storage, from `data=` or `storage=`. Shared between copies and never written.
+  BufferPtr contents;
+  // Without contents, values are drawn from [low, high), and are nonzero with chance `density`.
+  std::optional<Scalar> low;
+  std::optional<Scalar> high;
+  std::optional<double> density;
+};
+
+struct Input {
+  InputSpec spec;
+  ValueId value{};
+};
+
+enum class WriteMode : uint8_t {
+  kNone,     // Results are views, or fill new storages.
+  kInPlace,  // op_(x, ...): the result is x.
+  kOut,  // op(..., out=): the results are `Node::out`, or new storages where those were resized.
+};
+
+// Unless `aliases` is set, running a node means: read all operands; compute each result i,
+// logically, as result_dtypes[i]; cast it to the dtype of results[i]; and store it through that
+// value's layout. A new storage is dense, so its result covers all of it.
+struct Node : Call {
+  WriteMode write = WriteMode::kNone;
+  ValueIds out;  // The `out=` tensors as given.
+  ValueIds results;
+  absl::InlinedVector<DType, 2> result_dtypes;
+  // What the operands that carry data (not masks or indices) are cast to first: the promoted dtype,
+  // or a reduction's `dtype=`. Arithmetic is then done in its ArithmeticDType.
+  DType operand_dtype = DType::kF32;
+  // The results are views of an operand, and there is nothing to compute.
+  bool aliases = false;
+  // "file:line:column" in the text that the node came from, or empty. Starts run-time errors.
+  std::string origin;
+};
+
+struct Program {
+  std::vector<int64_t> storage_bytes;
+  std::vector<Value> values;
+  std::vector<Input> inputs;
+  std::vector<Node> nodes;
+  ValueIds outputs;  // Read after the last node.
+
+  const Value& operator[](ValueId id) const { return values[static_cast<size_t>(id)]; }
+};
+
+}  // namespace stridewise

@@ -1,0 +1,1 @@
+stridewise_library(status SOURCES stop.cc USES absl::status absl::statusor absl::strings)

@@ -1,0 +1,165 @@
+#include "core/tensor/allocator.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <mutex>
+
+#include "core/status/macros.h"
+
+namespace stridewise {
+namespace {
+
+constexpr int64_t kCacheLine = 64;
+constexpr int64_t kHugePage = int64_t{2} << 20U;
+// Smaller buffers come from malloc, which reuses them well by itself.
+constexpr int64_t kSmallestPooled = int64_t{64} << 10U;
+constexpr int64_t kMostIdleBytes = int64_t{2} << 30U;
+constexpr size_t kMostIdleBlocks = 256;
+
+int64_t PageSize() { return sysconf(_SC_PAGESIZE); }
+
+int64_t RoundUpTo(int64_t bytes, int64_t unit) { return (bytes + unit - 1) / unit * unit; }
+
+absl::Status OutOfMemory(int64_t bytes) {
+  return absl::ResourceExhaustedError(
+      absl::StrCat("the system has no memory for a tensor of ", bytes, " bytes"));
+}
+
+std::byte* MapPages(int64_t bytes, int protection) {
+  void* pages = mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return pages == MAP_FAILED ? nullptr : static_cast<std::byte*>(pages);
+}
+
+// Maps `bytes`, aligned to a huge page if they fill one.
+std::byte* MapBlock(int64_t bytes) {
+  if (bytes < kHugePage) return MapPages(bytes, PROT_READ | PROT_WRITE);
+  std::byte* wide = MapPages(bytes + kHugePage, PROT_READ | PROT_WRITE);
+  if (wide == nullptr) return nullptr;
+  const auto address = reinterpret_cast<intptr_t>(wide);
+  const int64_t lead = RoundUpTo(address, kHugePage) - address;
+  if (lead > 0) munmap(wide, lead);
+  munmap(wide + lead + bytes, kHugePage - lead);
+  madvise(wide + lead, bytes, MADV_HUGEPAGE);
+  return wide + lead;
+}
+
+}  // namespace
+
+absl::StatusOr<BufferPtr> Allocator::AllocateZeroed(int64_t bytes) {
+  ASSIGN_OR_RETURN(BufferPtr buffer, Allocate(bytes));
+  std::memset(buffer->data(), 0, bytes);
+  return buffer;
+}
+
+struct BufferPool::State {
+  struct Block {
+    std::byte* data;
+    int64_t capacity;
+  };
+
+  explicit State(int64_t limit) : budget(limit) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { TrimIdle(0); }
+
+  // Unmaps the blocks that have been idle longest. The caller holds `mutex`.
+  void TrimIdle(int64_t most_bytes) {
+    while (!idle.empty() && (idle_bytes > most_bytes || idle.size() > kMostIdleBlocks)) {
+      munmap(idle.front().data, idle.front().capacity);
+      idle_bytes -= idle.front().capacity;
+      idle.pop_front();
+    }
+  }
+
+  // Counts `bytes` as live, and returns an idle block of `capacity` bytes, or null if there is
+  // none.
+  absl::StatusOr<std::byte*> Reserve(int64_t bytes, int64_t capacity) {
+    const std::lock_guard lock(mutex);
+    if (bytes > budget - live_bytes) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("a tensor of ", bytes, " bytes does not fit the memory budget of ", budget,
+                       " bytes, of which ", live_bytes, " are in use"));
+    }
+    live_bytes += bytes;
+    std::byte* data = nullptr;
+    const auto match = std::find_if(idle.rbegin(), idle.rend(),
+                                    [&](const Block& block) { return block.capacity == capacity; });
+    if (match != idle.rend()) {
+      data = match->data;
+      idle_bytes -= capacity;
+      idle.erase(std::next(match).base());
+    }
+    TrimIdle(budget - live_bytes);
+    return data;
+  }
+
+  void Release(int64_t bytes, Block block) {
+    const bool pooled = block.data != nullptr && block.capacity >= kSmallestPooled;
+    if (!pooled) std::free(block.data);
+    const std::lock_guard lock(mutex);
+    live_bytes -= bytes;
+    if (!pooled) return;
+    idle.push_back(block);
+    idle_bytes += block.capacity;
+    TrimIdle(std::min(kMostIdleBytes, budget - live_bytes));
+  }
+
+  const int64_t budget;
+  std::mutex mutex;  // Guards the rest.
+  int64_t live_bytes = 0;
+  int64_t idle_bytes = 0;
+  std::deque<Block> idle;  // Oldest first.
+};
+
+BufferPool::BufferPool(int64_t budget) : state_(std::make_shared<State>(budget)) {}
+
+absl::StatusOr<BufferPtr> BufferPool::Allocate(int64_t bytes) {
+  if (bytes < 0) return Invalid("a storage cannot have ", bytes, " bytes");
+  const int64_t wanted = std::clamp<int64_t>(bytes, 1, int64_t{1} << 62U);
+  const int64_t capacity =
+      RoundUpTo(wanted, wanted > kSmallestPooled - kCacheLine ? kSmallestPooled : kCacheLine);
+  ASSIGN_OR_RETURN(std::byte * data, state_->Reserve(bytes, capacity));
+  if (data == nullptr) {
+    data = capacity >= kSmallestPooled
+               ? MapBlock(capacity)
+               : static_cast<std::byte*>(std::aligned_alloc(kCacheLine, capacity));
+  }
+  auto buffer = std::make_shared<Buffer>(data, bytes, [state = state_, bytes, data, capacity] {
+    state->Release(bytes, {data, capacity});
+  });
+  if (data == nullptr) return OutOfMemory(bytes);
+  return buffer;
+}
+
+int64_t BufferPool::budget() const { return state_->budget; }
+
+int64_t BufferPool::live_bytes() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->live_bytes;
+}
+
+BufferPool& DefaultAllocator() {
+  static BufferPool pool(sysconf(_SC_PHYS_PAGES) * PageSize());
+  return pool;
+}
+
+absl::StatusOr<BufferPtr> GuardedAllocator::Allocate(int64_t bytes) {
+  if (bytes < 0 || bytes > DefaultAllocator().budget()) return OutOfMemory(bytes);
+  const int64_t usable = RoundUpTo(bytes, PageSize());
+  const int64_t mapped = usable + (2 * PageSize());
+  std::byte* pages = MapPages(mapped, PROT_NONE);
+  if (pages == nullptr) return OutOfMemory(bytes);
+  std::byte* first = pages + PageSize();
+  auto buffer = std::make_shared<Buffer>(first + usable - bytes, bytes,
+                                         [pages, mapped] { munmap(pages, mapped); });
+  if (mprotect(first, usable, PROT_READ | PROT_WRITE) != 0) return OutOfMemory(bytes);
+  std::memset(first, 0x7B, usable);  // Large in every dtype.
+  return buffer;
+}
+
+}  // namespace stridewise

@@ -1,0 +1,72 @@
+// Host memory for tensors.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include "absl/status/statusor.h"
+
+namespace stridewise {
+
+// The bytes of one storage. `release` runs when the buffer dies.
+class Buffer {
+ public:
+  Buffer(std::byte* data, int64_t size, std::function<void()> release)
+      : data_(data), size_(size), release_(std::move(release)) {}
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { release_(); }
+
+  std::byte* data() const { return data_; }
+  int64_t size() const { return size_; }
+
+ private:
+  std::byte* data_;
+  int64_t size_;
+  std::function<void()> release_;
+};
+
+using BufferPtr = std::shared_ptr<Buffer>;
+
+// Thread-safe. Buffers may outlive their allocator.
+class Allocator {
+ public:
+  virtual ~Allocator() = default;
+
+  // The bytes may be another request's: the caller overwrites all of them before any can be seen.
+  // Fails with RESOURCE_EXHAUSTED, naming the budget.
+  virtual absl::StatusOr<BufferPtr> Allocate(int64_t bytes) = 0;
+
+  absl::StatusOr<BufferPtr> AllocateZeroed(int64_t bytes);
+};
+
+// Gives 64-byte-aligned buffers, and keeps live and idle bytes together within `budget`. Large
+// buffers lie on huge pages and are kept for reuse, which saves their page faults.
+class BufferPool final : public Allocator {
+ public:
+  explicit BufferPool(int64_t budget);
+
+  absl::StatusOr<BufferPtr> Allocate(int64_t bytes) override;
+
+  int64_t budget() const;
+  int64_t live_bytes() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+// A pool for the whole process, whose budget is the machine's memory.
+BufferPool& DefaultAllocator();
+
+// For fuzzing. Each buffer is filled with a poison pattern and lies between two inaccessible pages,
+// flush with the later one, so that an overrun faults at once.
+class GuardedAllocator final : public Allocator {
+ public:
+  absl::StatusOr<BufferPtr> Allocate(int64_t bytes) override;
+};
+
+}  // namespace stridewise

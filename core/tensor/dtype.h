@@ -1,0 +1,66 @@
+// The table of element types.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "absl/strings/string_view.h"
+
+namespace stridewise {
+
+enum class DType : uint8_t { kBool, kU8, kI8, kI16, kI32, kI64, kF16, kBF16, kF32, kF64 };
+
+enum class DTypeKind : uint8_t { kBool, kUnsigned, kSigned, kFloat };
+
+struct DTypeInfo {
+  DType dtype;
+  const char* name;        // "f32"
+  const char* torch_name;  // "float32"
+  DTypeKind kind;
+  int bytes;
+  int precision;     // Floats: significand bits, the hidden one included.
+  int max_exponent;  // Floats: every finite value is below 2^(max_exponent + 1).
+};
+
+inline constexpr auto kDTypes = std::to_array<DTypeInfo>({
+    {DType::kBool, "bool", "bool", DTypeKind::kBool, 1, 0, 0},
+    {DType::kU8, "u8", "uint8", DTypeKind::kUnsigned, 1, 0, 0},
+    {DType::kI8, "i8", "int8", DTypeKind::kSigned, 1, 0, 0},
+    {DType::kI16, "i16", "int16", DTypeKind::kSigned, 2, 0, 0},
+    {DType::kI32, "i32", "int32", DTypeKind::kSigned, 4, 0, 0},
+    {DType::kI64, "i64", "int64", DTypeKind::kSigned, 8, 0, 0},
+    {DType::kF16, "f16", "float16", DTypeKind::kFloat, 2, 11, 15},
+    {DType::kBF16, "bf16", "bfloat16", DTypeKind::kFloat, 2, 8, 127},
+    {DType::kF32, "f32", "float32", DTypeKind::kFloat, 4, 24, 127},
+    {DType::kF64, "f64", "float64", DTypeKind::kFloat, 8, 53, 1023},
+});
+
+constexpr const DTypeInfo& Info(DType dtype) { return kDTypes[static_cast<size_t>(dtype)]; }
+constexpr const char* Name(DType dtype) { return Info(dtype).name; }
+constexpr int64_t SizeOf(DType dtype) { return Info(dtype).bytes; }
+constexpr bool IsFloat(DType dtype) { return Info(dtype).kind == DTypeKind::kFloat; }
+constexpr bool IsSigned(DType dtype) { return Info(dtype).kind == DTypeKind::kSigned; }
+// True for signed and unsigned integers, not for bool.
+constexpr bool IsInteger(DType dtype) { return !IsFloat(dtype) && dtype != DType::kBool; }
+
+// The dtype that arithmetic on `dtype` is carried out in: f32 for the narrow floats.
+constexpr DType ArithmeticDType(DType dtype) {
+  return IsFloat(dtype) && SizeOf(dtype) < 4 ? DType::kF32 : dtype;
+}
+
+// The range of a bool or integer dtype.
+int64_t MinInteger(DType dtype);
+int64_t MaxInteger(DType dtype);
+// The largest finite value of a float dtype, and the gap between 1 and the next value.
+double MaxFloat(DType dtype);
+double Epsilon(DType dtype);
+
+// Accepts our names ("f32") and PyTorch's ("float32").
+std::optional<DType> DTypeNamed(absl::string_view name);
+
+// torch.promote_types.
+DType Promote(DType a, DType b);
+
+}  // namespace stridewise

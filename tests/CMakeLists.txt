@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED)
+add_custom_target(tests)
+
+file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(FILTER folders INCLUDE REGEX /)
+if(NOT STRIDEWISE_SERVICE)
+  list(FILTER folders INCLUDE REGEX ^core/)
+endif()
+foreach(list_file IN LISTS folders)
+  cmake_path(GET list_file PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
