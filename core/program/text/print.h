@@ -1,0 +1,16 @@
+// Writes the text form of a program.
+#pragma once
+
+#include <string>
+
+#include "core/program/program.h"
+
+namespace stridewise {
+
+// One statement for each input and node, and a return. ParseProgram reads it back as the same
+// program, and it is Python with the same meaning on PyTorch. An input's contents are written
+// inline: as `data=` where that restores the whole storage, else as `storage=`. Every NaN is
+// written as `nan`, whatever its bits.
+std::string PrintProgram(const Program& program);
+
+}  // namespace stridewise
