@@ -1,0 +1,4 @@
+add_library(stridewise_device INTERFACE)
+target_link_libraries(stridewise_device INTERFACE stridewise_program)
+
+stridewise_add_folders(reference cpu)

@@ -1,0 +1,1 @@
+stridewise_add_folders(generate)

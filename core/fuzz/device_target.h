@@ -1,0 +1,31 @@
+// A device in this process, as a target.
+#pragma once
+
+#include <vector>
+
+#include "core/device/device.h"
+#include "core/fuzz/target.h"
+
+namespace stridewise {
+
+// It cannot survive a crash or notice a hang: for that, use it in a child process.
+class DeviceTarget final : public Target {
+ public:
+  // The inputs' copies, the outputs and scratch come from `allocator`. It and `device` must outlive
+  // the target. `threads` is as in RunOptions.
+  explicit DeviceTarget(Device& device, Allocator& allocator = DefaultAllocator(), int threads = 0)
+      : device_(device), allocator_(allocator), threads_(threads) {}
+
+  // A device's UNIMPLEMENTED or RESOURCE_EXHAUSTED is Outcome::kUnsupported.
+  absl::StatusOr<std::vector<Answer>> Run(absl::Span<const Trial> trials,
+                                          const StopToken& stop) override;
+
+ private:
+  absl::StatusOr<Answer> RunOne(const Trial& trial, const StopToken& stop);
+
+  Device& device_;
+  Allocator& allocator_;
+  int threads_;
+};
+
+}  // namespace stridewise

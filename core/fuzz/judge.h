@@ -1,0 +1,60 @@
+// Decides whether a target's answer is one that a correct implementation could give.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "core/fuzz/profile.h"
+#include "core/fuzz/target.h"
+#include "core/fuzz/tightness.h"
+#include "core/status/stop.h"
+#include "core/tensor/allocator.h"
+
+namespace stridewise {
+
+enum class Verdict : uint8_t {
+  kPass,
+  kWrongResult,    // A value outside its interval, or a result where an error was due.
+  kWrongMetadata,  // The number of outputs, or a dtype, shape, stride or alias.
+  kError,          // An error where a result was due.
+  kCrash,
+  kHang,
+  kUnsupported
+};
+
+// "pass", "wrong_result" and so on.
+const char* Name(Verdict verdict);
+
+// True for all but kPass and kUnsupported.
+bool IsFailure(Verdict verdict);
+
+// An element that no correct implementation gives.
+struct BadElement {
+  // Either an output and the element's index in it, or an input and its place in that storage.
+  bool in_input_storage = false;
+  int position = 0;
+  Dims index;
+  // As Python spells numbers: "0.25", and "[0.2499, 0.24995] or nan".
+  std::string actual;
+  std::string accepted;
+};
+
+struct Judgement {
+  Verdict verdict = Verdict::kPass;
+  std::string message;  // One line for a person; empty on a pass.
+  std::optional<BadElement> first_bad;
+  int64_t bad_elements = 0;
+  // How sharp the check was. Empty if no element was judged.
+  Tightness tightness;
+};
+
+// Any answer gets a verdict, provided that its tensors fit their buffers. The only errors are those
+// of `stop`, and of `allocator`, which the intervals come from.
+absl::StatusOr<Judgement> Judge(const Trial& trial, const Answer& answer, const Profile& profile,
+                                Allocator& allocator = DefaultAllocator(),
+                                const StopToken& stop = StopToken::Never());
+
+}  // namespace stridewise
