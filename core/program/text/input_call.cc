@@ -1,0 +1,192 @@
+#include "core/program/text/input_call.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "core/ops/spelling.h"
+#include "core/status/macros.h"
+#include "core/tensor/tensor.h"
+
+namespace stridewise::text {
+namespace {
+
+// None where left out.
+struct InputArguments {
+  Object dtype, shape, strides, offset, data, storage, low, high, density, base;
+};
+
+constexpr auto kInputParameters = std::to_array<std::pair<const char*, Object InputArguments::*>>({
+    {"dtype", &InputArguments::dtype},
+    {"shape", &InputArguments::shape},
+    {"strides", &InputArguments::strides},
+    {"offset", &InputArguments::offset},
+    {"data", &InputArguments::data},
+    {"storage", &InputArguments::storage},
+    {"low", &InputArguments::low},
+    {"high", &InputArguments::high},
+    {"density", &InputArguments::density},
+    {"base", &InputArguments::base},
+});
+
+bool IsGiven(const Object& argument) { return As<None>(argument) == nullptr; }
+
+absl::StatusOr<InputArguments> MatchInputArguments(const Arguments& arguments) {
+  std::vector<std::string> names;
+  for (const auto& parameter : kInputParameters) names.emplace_back(parameter.first);
+  if (arguments.positional.size() > names.size()) return Invalid("too many arguments");
+  InputArguments matched;
+  for (size_t i = 0; i < arguments.positional.size(); ++i) {
+    matched.*kInputParameters[i].second = arguments.positional[i];
+  }
+  for (const auto& [name, value] : arguments.keywords) {
+    if (name == "scale" || name == "zero_point") {
+      return Invalid("quantized tensors are not supported yet");
+    }
+    const size_t place = std::find(names.begin(), names.end(), name) - names.begin();
+    if (place == names.size()) {
+      const std::string hint = SuggestName(name, names);
+      return Invalid("there is no parameter ", Quote(name),
+                     hint.empty() ? "; it takes " + absl::StrJoin(names, ", ") : hint);
+    }
+    Object& slot = matched.*kInputParameters[place].second;
+    if (IsGiven(slot)) return Invalid(Quote(name), " is given twice");
+    slot = value;
+  }
+  return matched;
+}
+
+absl::StatusOr<std::optional<Scalar>> OptionalNumber(const Object& object, absl::string_view what) {
+  if (!IsGiven(object)) return std::nullopt;
+  const auto* number = As<Number>(object);
+  if (number == nullptr) return Invalid(what, " must be a number, not ", Describe(object));
+  return ToScalar(*number);
+}
+
+absl::StatusOr<Layout> DeclaredLayout(const InputArguments& given) {
+  ASSIGN_OR_RETURN(const Dims shape, ToDims(given.shape, "the shape"));
+  RETURN_IF_ERROR(CheckShape(shape));
+  Layout layout = ContiguousLayout(shape);
+  if (As<absl::string_view>(given.strides) != nullptr) {
+    return Invalid("strides must be a list of integers; templates are not supported yet");
+  }
+  if (IsGiven(given.strides)) {
+    ASSIGN_OR_RETURN(layout.strides, ToDims(given.strides, "strides"));
+  }
+  if (layout.strides.size() != shape.size()) {
+    return Invalid("there are ", layout.strides.size(), " strides for shape ", ToString(shape));
+  }
+  if (IsGiven(given.offset)) {
+    const std::optional<int64_t> offset = AsIndex(given.offset);
+    if (!offset) return Invalid("offset must be an integer, not ", Describe(given.offset));
+    layout.offset = *offset;
+  }
+  RETURN_IF_ERROR(CheckLayout(layout));
+  return layout;
+}
+
+// As in PyTorch, floats are truncated, and small negative numbers wrap into an unsigned dtype.
+absl::StatusOr<Scalar> ToElement(const Number& number, DType dtype) {
+  if (IsFloat(dtype)) return Scalar::Float(ToDouble(number));
+  if (dtype == DType::kBool) return Scalar::Bool(ToDouble(number) != 0);
+  ASSIGN_OR_RETURN(const Scalar value, ToScalar(number));
+  const int64_t lowest = IsSigned(dtype) ? MinInteger(dtype) : -MaxInteger(dtype);
+  const bool convertible = !value.is_float() || std::abs(value.ToDouble()) < 0x1p63;
+  if (convertible && value.ToInt() >= lowest && value.ToInt() <= MaxInteger(dtype)) return value;
+  return Invalid(ToString(value), " does not fit in ", Name(dtype));
+}
+
+// Gathers the numbers of a nested list whose levels must have the lengths `shape`.
+absl::Status Gather(Tracer& tracer, const Object& object, absl::Span<const int64_t> shape,
+                    DType dtype, std::vector<Scalar>& elements) {
+  const Sequence* list = AsSequence(object);
+  const auto* number = As<Number>(object);
+  if (list == nullptr && number == nullptr) {
+    return Invalid("elements must be numbers, not ", Describe(object));
+  }
+  if (shape.empty() ? list != nullptr : list == nullptr || std::ssize(list->items) != shape[0]) {
+    return Invalid("the nested lists of elements differ in length");
+  }
+  if (number != nullptr) {
+    ASSIGN_OR_RETURN(elements.emplace_back(), ToElement(*number, dtype));
+    return absl::OkStatus();
+  }
+  RETURN_IF_ERROR(tracer.Spend(list->items.size()));
+  for (const Object& item : list->items) {
+    RETURN_IF_ERROR(Gather(tracer, item, shape.subspan(1), dtype, elements));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Scalar>> ListedElements(Tracer& tracer, const Object& object,
+                                                   DType dtype) {
+  Dims shape;
+  for (const Sequence* list = AsSequence(object); list != nullptr;
+       list = list->items.empty() ? nullptr : AsSequence(list->items[0])) {
+    shape.push_back(std::ssize(list->items));
+  }
+  std::vector<Scalar> elements;
+  RETURN_IF_ERROR(Gather(tracer, object, shape, dtype, elements));
+  return elements;
+}
+
+absl::StatusOr<BufferPtr> DeclaredContents(Tracer& tracer, const InputArguments& given,
+                                           const InputSpec& spec) {
+  const bool logical = IsGiven(given.data);
+  if (logical && IsGiven(given.storage)) return Invalid("give data= or storage=, not both");
+  if (!logical && !IsGiven(given.storage)) return nullptr;
+  ASSIGN_OR_RETURN(const std::vector<Scalar> elements,
+                   ListedElements(tracer, logical ? given.data : given.storage, spec.dtype));
+  const Layout layout = logical ? spec.layout : ContiguousLayout({std::ssize(elements)});
+  if (std::ssize(elements) != ElementCount(layout.shape)) {
+    return Invalid("data= has ", elements.size(), " elements, but shape ", ToString(layout.shape),
+                   " has ", ElementCount(layout.shape));
+  }
+  ASSIGN_OR_RETURN(BufferPtr buffer,
+                   tracer.options().allocator->AllocateZeroed(Span(layout) * SizeOf(spec.dtype)));
+  WriteElements(elements, {spec.dtype, layout, buffer});
+  return buffer;
+}
+
+absl::StatusOr<std::optional<int>> DeclaredBase(Tracer& tracer, const Object& base) {
+  if (!IsGiven(base)) return std::nullopt;
+  if (const auto* tensor = As<ValueId>(base)) {
+    const Program& program = tracer.builder().program();
+    for (int i = 0; i < std::ssize(program.inputs); ++i) {
+      if (program.inputs[i].value == *tensor) return i;
+    }
+  }
+  return Invalid("base must be an earlier input");
+}
+
+absl::StatusOr<InputSpec> DeclaredSpec(Tracer& tracer, const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const InputArguments given, MatchInputArguments(arguments));
+  const std::optional<DType> dtype = AsDType(given.dtype);
+  if (!dtype || !IsGiven(given.shape)) {
+    return Invalid("it takes a dtype and a shape, as in input(f32, [2, 3])");
+  }
+  InputSpec spec{.dtype = *dtype};
+  ASSIGN_OR_RETURN(spec.layout, DeclaredLayout(given));
+  ASSIGN_OR_RETURN(spec.base, DeclaredBase(tracer, given.base));
+  ASSIGN_OR_RETURN(spec.contents, DeclaredContents(tracer, given, spec));
+  ASSIGN_OR_RETURN(spec.low, OptionalNumber(given.low, "low"));
+  ASSIGN_OR_RETURN(spec.high, OptionalNumber(given.high, "high"));
+  ASSIGN_OR_RETURN(const std::optional<Scalar> density, OptionalNumber(given.density, "density"));
+  if (density) spec.density = density->ToDouble();
+  return spec;
+}
+
+}  // namespace
+
+absl::StatusOr<ValueId> DeclareInput(Tracer& tracer, const Arguments& arguments, std::string name) {
+  absl::StatusOr<InputSpec> spec = DeclaredSpec(tracer, arguments);
+  if (!spec.ok()) {
+    return absl::Status(spec.status().code(), absl::StrCat("input: ", spec.status().message()));
+  }
+  spec->name = std::move(name);
+  return tracer.builder().AddInput(*std::move(spec));
+}
+
+}  // namespace stridewise::text

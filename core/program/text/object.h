@@ -1,0 +1,97 @@
+// What expressions evaluate to.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "core/ops/call.h"
+#include "core/program/text/number.h"
+
+namespace stridewise::text {
+
+struct None {};
+struct Ellipsis {};
+
+// Bounds past 64 bits are clamped, which selects the same elements.
+struct Slice {
+  std::optional<int64_t> start;
+  std::optional<int64_t> stop;
+  int64_t step = 1;
+};
+
+// Where a name is looked up. `torch.linalg` and `F` hold the same ops as `torch`.
+enum class Scope : uint8_t { kGlobal, kTorch, kAten, kMath, kMethod };
+
+struct Function {
+  absl::string_view name;
+  Scope scope = Scope::kGlobal;
+  ValueId self{};  // Of a method.
+};
+
+struct Sequence;
+using SequencePtr = std::shared_ptr<Sequence>;
+
+// A Scope is a module, and a ValueId a tensor. Strings and names lie in the syntax tree.
+using Object = std::variant<None, Ellipsis, Number, absl::string_view, DType, ValueId, Slice,
+                            SequencePtr, Function, Scope>;
+
+// A tuple or a list.
+struct Sequence {
+  std::vector<Object> items;
+  bool is_list = false;
+  // More than that of any sequence among the items, so that none contains itself.
+  int depth = 1;
+  // Names for the items, such as "values" and "indices".
+  absl::Span<const absl::string_view> fields;
+};
+
+struct Keyword {
+  absl::string_view name;
+  Object value;
+};
+
+struct Arguments {
+  std::vector<Object> positional;
+  std::vector<Keyword> keywords;
+};
+
+template <typename T>
+const T* As(const Object& object) {
+  return std::get_if<T>(&object);
+}
+
+inline const Sequence* AsSequence(const Object& object) {
+  const auto* sequence = As<SequencePtr>(object);
+  return sequence == nullptr ? nullptr : sequence->get();
+}
+
+inline Object IntObject(int64_t value) { return Number(Integer{value}); }
+
+// An integer that is not a bool, clamped to 64 bits.
+std::optional<int64_t> AsIndex(const Object& object);
+
+// 0 for anything but a sequence.
+int DepthOf(const Object& object);
+
+// Whether `item` may be put in `list` after it was made, which must not deepen it.
+absl::Status CheckCanHold(const Sequence& list, const Object& item);
+
+// "a tuple", "a float", "the function 'sum'".
+std::string Describe(const Object& object);
+
+// As `if` would see it. A tensor is refused, since its value is not known yet.
+absl::StatusOr<bool> IsTrue(const Object& object);
+
+// The integers of a sequence. `what` names it in errors.
+absl::StatusOr<Dims> ToDims(const Object& object, absl::string_view what);
+
+// A dtype, or Python's `float` or `int`.
+std::optional<DType> AsDType(const Object& object);
+
+}  // namespace stridewise::text

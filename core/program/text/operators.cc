@@ -1,0 +1,181 @@
+#include "core/program/text/operators.h"
+
+#include <array>
+#include <utility>
+
+#include "core/status/macros.h"
+
+namespace stridewise::text {
+namespace {
+
+struct TensorOperator {
+  Operator op;
+  absl::string_view name;
+  // For `number op tensor`: the op that takes them the other way round, if PyTorch swaps them.
+  absl::string_view swapped;
+};
+
+constexpr auto kTensorOperators = std::to_array<TensorOperator>({
+    {Operator::kAdd, "add", "add"},
+    {Operator::kSubtract, "sub"},
+    {Operator::kMultiply, "mul", "mul"},
+    {Operator::kDivide, "div"},
+    {Operator::kFloorDivide, "floor_divide"},
+    {Operator::kModulo, "remainder"},
+    {Operator::kPower, "pow"},
+    {Operator::kMatmul, "matmul"},
+    {Operator::kBitAnd, "bitwise_and", "bitwise_and"},
+    {Operator::kBitOr, "bitwise_or", "bitwise_or"},
+    {Operator::kBitXor, "bitwise_xor", "bitwise_xor"},
+    {Operator::kShiftLeft, "bitwise_left_shift"},
+    {Operator::kShiftRight, "bitwise_right_shift"},
+    {Operator::kEqual, "eq", "eq"},
+    {Operator::kNotEqual, "ne", "ne"},
+    {Operator::kLess, "lt", "gt"},
+    {Operator::kLessEqual, "le", "ge"},
+    {Operator::kGreater, "gt", "lt"},
+    {Operator::kGreaterEqual, "ge", "le"},
+});
+
+const TensorOperator& OnTensors(Operator op) { return kTensorOperators[static_cast<size_t>(op)]; }
+
+constexpr bool IsInOperatorOrder() {
+  for (size_t i = 0; i < kTensorOperators.size(); ++i) {
+    if (static_cast<size_t>(kTensorOperators[i].op) != i) return false;
+  }
+  return kTensorOperators.size() == static_cast<size_t>(Operator::kIs);
+}
+static_assert(IsInOperatorOrder());
+
+bool IsArithmetic(const Object& object) {
+  return As<ValueId>(object) != nullptr || As<Number>(object) != nullptr;
+}
+
+absl::Status Unsupported(Operator op, const Object& left, const Object& right) {
+  return Invalid(Quote(Spelling(op)), " cannot combine ", Describe(left), " and ", Describe(right));
+}
+
+absl::StatusOr<Object> ApplyToTensors(Tracer& tracer, Operator op, const Object& left,
+                                      const Object& right) {
+  const TensorOperator& entry = OnTensors(op);
+  if (As<ValueId>(left) == nullptr && !entry.swapped.empty()) {
+    return tracer.CallOp(entry.swapped, {.positional = {right, left}});
+  }
+  if (As<ValueId>(left) == nullptr && op == Operator::kDivide) {
+    // As PyTorch does. It rounds twice, unlike div(number, tensor).
+    ASSIGN_OR_RETURN(const ValueId reciprocal,
+                     tracer.Apply("reciprocal", {std::get<ValueId>(right)}));
+    return tracer.CallOp("mul", {.positional = {reciprocal, left}});
+  }
+  return tracer.CallOp(entry.name, {.positional = {left, right}});
+}
+
+absl::StatusOr<bool> AreEqual(Tracer& tracer, const Object& left, const Object& right) {
+  if (As<ValueId>(left) != nullptr && IsArithmetic(right)) return IsTrue(left);
+  if (As<ValueId>(right) != nullptr && IsArithmetic(left)) return IsTrue(right);
+  if (left.index() != right.index()) return false;
+  if (As<None>(left) != nullptr || As<Ellipsis>(left) != nullptr) return true;
+  if (const auto* dtype = As<DType>(left)) return *dtype == std::get<DType>(right);
+  if (const auto* word = As<absl::string_view>(left)) return *word == *As<absl::string_view>(right);
+  if (const auto* number = As<Number>(left)) {
+    ASSIGN_OR_RETURN(const Number same, Calculate(Operator::kEqual, *number, *As<Number>(right)));
+    return std::get<bool>(same);
+  }
+  const Sequence* a = AsSequence(left);
+  const Sequence* b = AsSequence(right);
+  if (a == nullptr) return Unsupported(Operator::kEqual, left, right);
+  if (a->is_list != b->is_list || a->items.size() != b->items.size()) return false;
+  RETURN_IF_ERROR(tracer.Spend(a->items.size()));
+  for (size_t i = 0; i < a->items.size(); ++i) {
+    absl::StatusOr<bool> same = AreEqual(tracer, a->items[i], b->items[i]);
+    if (!same.value_or(false)) return same;
+  }
+  return true;
+}
+
+// `is` tells None and dtypes apart, of which there is one each.
+absl::StatusOr<bool> AreIdentical(Tracer& tracer, const Object& left, const Object& right) {
+  for (const Object* side : {&left, &right}) {
+    if (As<None>(*side) != nullptr || As<DType>(*side) != nullptr) {
+      return AreEqual(tracer, left, right);
+    }
+  }
+  return Invalid("'is' compares only with None or a dtype");
+}
+
+absl::StatusOr<Object> Repeat(Tracer& tracer, const Sequence& sequence, int64_t count) {
+  if (sequence.items.empty() || count < 0) count = 0;
+  RETURN_IF_ERROR(tracer.CheckAffordable(Integer{count} * sequence.items.size()));
+  std::vector<Object> items;
+  items.reserve(count * sequence.items.size());
+  for (int64_t i = 0; i < count; ++i) {
+    items.insert(items.end(), sequence.items.begin(), sequence.items.end());
+  }
+  return tracer.MakeSequence(std::move(items), sequence.is_list);
+}
+
+absl::StatusOr<Object> ApplyToSequences(Tracer& tracer, Operator op, const Object& left,
+                                        const Object& right) {
+  const Sequence* a = AsSequence(left);
+  const Sequence* b = AsSequence(right);
+  if (op == Operator::kAdd && a != nullptr && b != nullptr) {
+    std::vector<Object> items = a->items;
+    items.insert(items.end(), b->items.begin(), b->items.end());
+    return tracer.MakeSequence(std::move(items), a->is_list);
+  }
+  const std::optional<int64_t> count = AsIndex(a == nullptr ? left : right);
+  if (op == Operator::kMultiply && count && (a != nullptr || b != nullptr)) {
+    return Repeat(tracer, a == nullptr ? *b : *a, *count);
+  }
+  return Unsupported(op, left, right);
+}
+
+}  // namespace
+
+absl::StatusOr<Object> ApplyUnary(Tracer& tracer, Operator op, const Object& operand) {
+  if (op == Operator::kNot) {
+    ASSIGN_OR_RETURN(const bool truth, IsTrue(operand));
+    return Number(!truth);
+  }
+  if (const auto* number = As<Number>(operand)) return Calculate(op, *number);
+  const auto* tensor = As<ValueId>(operand);
+  if (tensor == nullptr) return Invalid(Quote(Spelling(op)), " cannot take ", Describe(operand));
+  if (op != Operator::kPlus) {
+    return tracer.Apply(op == Operator::kNegate ? "neg" : "bitwise_not", {*tensor});
+  }
+  if (tracer[*tensor].dtype == DType::kBool) return Invalid("'+' cannot take a bool tensor");
+  return operand;
+}
+
+absl::StatusOr<Object> ApplyBinary(Tracer& tracer, Operator op, const Object& left,
+                                   const Object& right) {
+  if (op == Operator::kIs || op == Operator::kIsNot) {
+    ASSIGN_OR_RETURN(const bool same, AreIdentical(tracer, left, right));
+    return Number(same == (op == Operator::kIs));
+  }
+  if (As<Number>(left) != nullptr && As<Number>(right) != nullptr) {
+    return Calculate(op, std::get<Number>(left), std::get<Number>(right));
+  }
+  if (IsArithmetic(left) && IsArithmetic(right)) return ApplyToTensors(tracer, op, left, right);
+  if (op == Operator::kEqual || op == Operator::kNotEqual) {
+    ASSIGN_OR_RETURN(const bool same, AreEqual(tracer, left, right));
+    return Number(same == (op == Operator::kEqual));
+  }
+  return ApplyToSequences(tracer, op, left, right);
+}
+
+absl::StatusOr<Object> ApplyAugmented(Tracer& tracer, Operator op, const Object& left,
+                                      const Object& right) {
+  if (As<ValueId>(left) != nullptr && IsArithmetic(right) && op != Operator::kMatmul) {
+    return tracer.CallOp(absl::StrCat(OnTensors(op).name, "_"), {.positional = {left, right}});
+  }
+  ASSIGN_OR_RETURN(Object result, ApplyBinary(tracer, op, left, right));
+  const auto* list = As<SequencePtr>(left);
+  if (list == nullptr || !(*list)->is_list) return result;
+  std::vector<Object>& items = std::get<SequencePtr>(result)->items;
+  for (const Object& item : items) RETURN_IF_ERROR(CheckCanHold(**list, item));
+  (*list)->items = std::move(items);
+  return left;
+}
+
+}  // namespace stridewise::text

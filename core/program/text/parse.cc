@@ -1,0 +1,23 @@
+#include "core/program/text/parse.h"
+
+#include <utility>
+
+#include "core/program/text/evaluator.h"
+#include "core/status/macros.h"
+
+namespace stridewise {
+
+absl::StatusOr<Program> ParseProgram(absl::string_view text, const ParseOptions& options) {
+  if (std::ssize(text) > kMaxTextBytes) {
+    return Invalid(options.file_name, ": the text has ", text.size(), " bytes, and the limit is ",
+                   kMaxTextBytes, "; supply large inputs as files or tensors");
+  }
+  const text::Source source(options.file_name, text);
+  ASSIGN_OR_RETURN(const text::Block block, text::ParseSyntax(source));
+  text::Tracer tracer(source, options);
+  absl::StatusOr<ValueIds> outputs = text::Evaluator(tracer).Run(block);
+  if (!outputs.ok()) return source.Blame(tracer.position(), outputs.status());
+  return std::move(tracer.builder()).Finish(*std::move(outputs));
+}
+
+}  // namespace stridewise

@@ -1,0 +1,106 @@
+#include "core/program/text/tracer.h"
+
+#include <algorithm>
+
+#include "core/ops/op.h"
+#include "core/program/text/syntax.h"
+#include "core/status/macros.h"
+
+namespace stridewise::text {
+
+absl::StatusOr<Object> Tracer::CallOp(absl::string_view name, const Arguments& arguments) {
+  std::vector<Arg> positional;
+  for (const Object& object : arguments.positional) {
+    ASSIGN_OR_RETURN(positional.emplace_back(), ToArg(object, name));
+  }
+  std::vector<NamedArg> named;
+  for (const Keyword& keyword : arguments.keywords) {
+    ASSIGN_OR_RETURN(Arg value, ToArg(keyword.value, name));
+    named.push_back({std::string(keyword.name), std::move(value)});
+  }
+  ASSIGN_OR_RETURN(const ValueIds results,
+                   builder_.Apply(name, positional, named, source_.Locate(position_)));
+  const Op& op = *builder_.program().nodes.back().op;
+  if (op.results == 1) return Object(results[0]);
+  ASSIGN_OR_RETURN(Object tuple, MakeSequence({results.begin(), results.end()}));
+  if (!op.result_names[0].empty()) std::get<SequencePtr>(tuple)->fields = op.result_names;
+  return tuple;
+}
+
+absl::StatusOr<ValueId> Tracer::Apply(absl::string_view name, absl::Span<const Arg> arguments) {
+  ASSIGN_OR_RETURN(const ValueIds results,
+                   builder_.Apply(name, arguments, {}, source_.Locate(position_)));
+  return results[0];
+}
+
+absl::StatusOr<Arg> Tracer::ToArg(const Object& object, absl::string_view op) {
+  if (As<None>(object) != nullptr) return Arg();
+  if (const auto* tensor = As<ValueId>(object)) return Arg(*tensor);
+  if (const auto* word = As<absl::string_view>(object)) return Arg(std::string(*word));
+  if (const std::optional<DType> dtype = AsDType(object)) return Arg(*dtype);
+  if (AsSequence(object) != nullptr) return SequenceToArg(object, op);
+  if (const auto* number = As<Number>(object)) {
+    ASSIGN_OR_RETURN(const Scalar scalar, ToScalar(*number));
+    return Arg(scalar);
+  }
+  return Invalid(op, ": ", Describe(object), " cannot be an argument");
+}
+
+absl::StatusOr<Arg> Tracer::SequenceToArg(const Object& object, absl::string_view op) {
+  const std::vector<Object>& items = AsSequence(object)->items;
+  RETURN_IF_ERROR(Spend(items.size()));
+  if (items.empty() || As<ValueId>(items[0]) == nullptr) {
+    ASSIGN_OR_RETURN(Dims dims, ToDims(object, absl::StrCat(op, ": a list of sizes or dims")));
+    return Arg(std::move(dims));
+  }
+  ValueIds tensors;
+  for (const Object& item : items) {
+    if (As<ValueId>(item) == nullptr) {
+      return Invalid(op, ": a list of tensors cannot hold ", Describe(item));
+    }
+    tensors.push_back(std::get<ValueId>(item));
+  }
+  return Arg(std::move(tensors));
+}
+
+absl::Status Tracer::CheckAffordable(Integer items) const {
+  if (items <= items_left_) return absl::OkStatus();
+  return Invalid("the program handles more than ", kMaxItems,
+                 " items of lists and tuples; supply large inputs as files or tensors");
+}
+
+absl::Status Tracer::Spend(Integer items) {
+  RETURN_IF_ERROR(CheckAffordable(items));
+  items_left_ -= static_cast<int64_t>(items);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Object> Tracer::MakeSequence(std::vector<Object> items, bool is_list) {
+  RETURN_IF_ERROR(Spend(items.size()));
+  int inner_depth = 0;
+  for (const Object& item : items) inner_depth = std::max(inner_depth, DepthOf(item));
+  if (inner_depth >= kMaxNesting) {
+    return Invalid("tuples and lists are nested more than ", kMaxNesting, " deep");
+  }
+  return Object(std::make_shared<Sequence>(
+      Sequence{.items = std::move(items), .is_list = is_list, .depth = inner_depth + 1}));
+}
+
+absl::StatusOr<Object> Tracer::MakeTuple(const Dims& dims) {
+  std::vector<Object> items;
+  for (const int64_t size : dims) items.push_back(IntObject(size));
+  return MakeSequence(std::move(items));
+}
+
+absl::StatusOr<std::vector<Object>> Tracer::Iterate(const Object& object) {
+  if (As<ValueId>(object) != nullptr) {
+    ASSIGN_OR_RETURN(const Object rows, CallOp("unbind", {.positional = {object}}));
+    return AsSequence(rows)->items;
+  }
+  const Sequence* sequence = AsSequence(object);
+  if (sequence == nullptr) return Invalid(Describe(object), " has no items to unpack");
+  RETURN_IF_ERROR(Spend(sequence->items.size()));
+  return sequence->items;
+}
+
+}  // namespace stridewise::text
