@@ -80,8 +80,8 @@ class Solver {
   [[nodiscard]] bool Solve(absl::FunctionRef<int64_t(Range)> prefer);
 
  private:
-  // c == a + b, c == a * b, c == max(a, b), a == b, a != b and a <= b.
-  enum class Kind : uint8_t { kSum, kProduct, kMax, kEqual, kUnequal, kAtMost };
+  // c == a + b, c == a * b, c == min(a, b), c == max(a, b), a == b, a != b and a <= b.
+  enum class Kind : uint8_t { kSum, kProduct, kMin, kMax, kEqual, kUnequal, kAtMost };
   struct Constraint {
     Kind kind;
     Dim a;
@@ -101,6 +101,7 @@ class Solver {
 
   bool Require(const Constraint& constraint);
   Dim Define(Kind kind, Dim a, Dim b);
+  static Range Apply(Kind kind, Range a, Range b);
   bool Propagate(size_t first_change);
   void Revise(const Constraint& constraint);
   void ReviseFactor(Dim factor, Range other, Range product);

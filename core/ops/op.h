@@ -11,7 +11,6 @@
 #include "core/ops/call.h"
 #include "core/ops/op_code.h"
 #include "core/ops/param.h"
-#include "core/tensor/dtype.h"
 
 namespace stridewise {
 
@@ -36,6 +35,7 @@ enum class Domain : uint8_t {
   kModerate,  // The first operand is small, since the op magnifies its error.
   kDivisor,   // The second operand is not zero.
   kExact,     // The op is discontinuous, so operands should be free of rounding error.
+  kDistinct,  // No two indices name the same element.
 };
 
 // One overload of an op.
@@ -56,8 +56,6 @@ struct Op {
   // 1 gives a tensor; 2 and kManyResults give a tuple, whose fields may have names.
   int results = 1;
   std::array<absl::string_view, 2> result_names;
-  // PyTorch has no kernel for operands of an earlier kind. We compute those; the fuzzer does not.
-  DTypeKind first_torch_kind = DTypeKind::kBool;
   Domain domain = Domain::kAny;
 
   bool Has(Form form) const { return (forms & form) != 0; }

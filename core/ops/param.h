@@ -38,13 +38,13 @@ struct Param {
   bool required = true;
   bool accepts_none = false;
   bool keyword_only = false;
-  // The default of a parameter that is not required: this number, else words[0], else None.
+  // The default of a parameter that is not required: this number, else None, else words[0].
   std::optional<Scalar> default_number;
   // What a kWord accepts; the rest are empty.
   std::array<absl::string_view, 2> words;
   // Another name that PyTorch accepts.
   absl::string_view alias;
-  // The fuzzer draws a number or an integer from this closed range.
+  // The fuzzer draws a number, an integer or a flag from this closed range.
   double low = -3;
   double high = 3;
 
@@ -56,10 +56,14 @@ struct Param {
   constexpr Param Default(int value) const { return With(Scalar::Int(value)); }
   constexpr Param Default(double value) const { return With(Scalar::Float(value)); }
   constexpr Param Default(bool value) const { return With(Scalar::Bool(value)); }
-  constexpr Param Optional() const {
+  constexpr Param OrNone() const {
     Param param = *this;
-    param.required = false;
     param.accepts_none = true;
+    return param;
+  }
+  constexpr Param Optional() const {
+    Param param = OrNone();
+    param.required = false;
     return param;
   }
   constexpr Param KeywordOnly() const {

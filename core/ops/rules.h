@@ -1,6 +1,7 @@
 // What an op's dtype, shape and layout rules read, and where they put their answers.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -28,6 +29,8 @@ struct TensorType {
   Shape shape;
 
   int rank() const { return static_cast<int>(shape.size()); }
+  // Whether some size is the constant 0.
+  bool empty() const { return std::find(shape.begin(), shape.end(), Dim(0)) != shape.end(); }
 };
 
 // A call with the types of its operands. `types` is indexed by ValueId.
@@ -46,7 +49,7 @@ class TypedCall {
   absl::Span<const TensorType> types_;
 };
 
-// For a dtype rule, which may look at ranks but not at sizes.
+// For a dtype rule, which may look at ranks and at sizes that are constants.
 class Typing : public TypedCall {
  public:
   using TypedCall::TypedCall;
@@ -63,6 +66,8 @@ class Typing : public TypedCall {
   absl::InlinedVector<DType, 2> results;
   // Whether `target` may be of another dtype than the result, of the same or a later category.
   bool casts_to_target = false;
+  // False for a call that we compute though PyTorch has no kernel for it. The fuzzer avoids those.
+  bool in_torch = true;
 
   DType result(size_t i) const { return i < results.size() ? results[i] : results.back(); }
 };
