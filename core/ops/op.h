@@ -61,7 +61,7 @@ struct Op {
   bool Has(Form form) const { return (forms & form) != 0; }
 };
 
-// Every overload, by family. Those of one name are neighbours, in the order that binding tries.
+// Every overload, by family. Binding tries those of one name in this order.
 absl::Span<const Op* const> AllOps();
 
 // The overloads of `name`, or of the op for which it is another name, such as "clip". Empty if

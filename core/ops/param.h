@@ -95,6 +95,8 @@ struct Param {
 // A list that a constant can hold. Keyword-only parameters come last.
 class Params {
  public:
+  static constexpr size_t kCapacity = 6;
+
   constexpr Params(std::initializer_list<Param> params) : size_(params.size()) {
     std::copy(params.begin(), params.end(), params_.begin());
   }
@@ -112,7 +114,7 @@ class Params {
   }
 
  private:
-  std::array<Param, 6> params_;
+  std::array<Param, kCapacity> params_;
   size_t size_;
 };
 

@@ -17,8 +17,11 @@
 
 namespace stridewise {
 
-// The most nodes that a program may have, and the most inputs and views besides.
+// The most nodes that a program may have. It may have four times as many tensors.
 inline constexpr int64_t kMaxNodes = 100'000;
+
+// Gives a layout that has no strides row-major ones, and checks it.
+absl::StatusOr<Layout> CompleteLayout(Layout layout);
 
 // Errors are INVALID_ARGUMENT, start with the op's name, and leave the builder as it was.
 //
@@ -28,8 +31,7 @@ class ProgramBuilder {
  public:
   explicit ProgramBuilder(int64_t max_nodes = kMaxNodes) : max_nodes_(max_nodes) {}
 
-  // If `spec.layout` has a shape and no strides, the strides are row-major. An input without a
-  // name gets "input0", "input1" and so on, by its position.
+  // Completes `spec.layout`. An input without a name gets "input0", "input1" and so on.
   absl::StatusOr<ValueId> AddInput(InputSpec spec);
 
   // Adds the call that Bind makes of these, and returns its results. `origin` is only stored.
@@ -57,11 +59,15 @@ class ProgramBuilder {
   ValueId Resolve(ValueId id) const;
   absl::Status ResolveAll(absl::Span<ValueId> ids) const;
   absl::Status ResolveOperands(Node& node) const;
-  absl::Status AddNode(Node& node);
-  absl::Status AddResults(Node& node, const Typing& typing, const Placement& placement);
-  absl::Status AddWrite(Node& node, const Typing& typing, const Placement& placement);
+  absl::Status CheckRoomFor(size_t values) const;
+  absl::StatusOr<Value> PlaceInput(InputSpec& spec);
+  absl::Status AddResults(Node& node);
+  absl::Status AddViews(Node& node, const Placement& placement);
+  absl::Status AddWrites(Node& node, const ValueIds& targets, const Placement& placement);
+  bool CanResize(const Node& node, ValueId target) const;
+  int AddStorage(int64_t bytes);
   ValueId AddValue(Value value);
-  ValueId AddValueWithStorage(DType dtype, Layout layout);
+  ValueId AddValueWithStorage(DType dtype, const Layout& layout);
   void Replace(ValueId old_value, ValueId new_value);
 
   int64_t max_nodes_;

@@ -50,7 +50,7 @@ struct BoundInputs {
 // contents, or values drawn from the seed. A supplied tensor has the declared dtype and shape. If
 // it also has the declared layout, its own buffer is used and sees the program's writes; else it is
 // copied into that layout.
-absl::StatusOr<BoundInputs> BindInputs(const Program& program,
+absl::StatusOr<BoundInputs> BindInputs(const Program& declared,
                                        absl::Span<const SuppliedInput> supplied = {},
                                        const InputOptions& options = {});
 

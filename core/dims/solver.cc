@@ -1,0 +1,267 @@
+#include "core/dims/solver.h"
+
+#include <algorithm>
+
+namespace stridewise {
+namespace {
+
+constexpr int64_t kLimit = Solver::kLimit;
+constexpr Range kEverything{-kLimit, kLimit};
+
+// A cycle such as a < b < a shaves one value a step, so narrowing this long counts as a conflict.
+constexpr size_t kMaxNarrowings = 4096;
+// The values that Solve tries for one variable, and the dead ends that it meets in all.
+constexpr int kTriesPerVariable = 12;
+constexpr int kMaxDeadEnds = 256;
+
+int64_t Saturate(int64_t value) { return std::clamp(value, -kLimit, kLimit); }
+int64_t Add(int64_t a, int64_t b) { return Saturate(Saturate(a) + Saturate(b)); }
+int64_t Subtract(int64_t a, int64_t b) { return Add(a, -Saturate(b)); }
+
+int64_t Multiply(int64_t a, int64_t b) {
+  int64_t product = 0;
+  return __builtin_mul_overflow(a, b, &product) ? kLimit : Saturate(product);
+}
+
+int64_t DivideUp(int64_t a, int64_t b) { return (a / b) + (a % b > 0 ? 1 : 0); }
+
+Range Subtract(Range a, Range b) { return {Subtract(a.low, b.high), Subtract(a.high, b.low)}; }
+
+// The values near `first`, by turns below and above it, and last of all the lowest.
+int64_t Candidate(Range range, int64_t first, int attempt) {
+  if (attempt == kTriesPerVariable - 1) return range.low;
+  const int64_t distance = (attempt + 1) / 2;
+  return attempt % 2 == 1 ? first - distance : first + distance;
+}
+
+}  // namespace
+
+Dim Solver::NewVariable(Range range) {
+  ranges_.push_back({Saturate(range.low), Saturate(range.high)});
+  newest_watch_.push_back(-1);
+  consistent_ = consistent_ && range.low <= range.high;
+  return Dim::Variable(static_cast<int>(ranges_.size()) - 1);
+}
+
+Dim Solver::Sum(Dim a, Dim b) {
+  if (a == 0 || b == 0) return a == 0 ? b : a;
+  return Define(Kind::kSum, a, b);
+}
+
+Dim Solver::Difference(Dim a, Dim b) {
+  if (b.is_constant()) return Sum(a, -Saturate(b.constant()));
+  const Dim difference = NewVariable(Subtract(RangeOf(a), RangeOf(b)));
+  Require({Kind::kSum, difference, b, a});
+  return difference;
+}
+
+Dim Solver::Min(Dim a, Dim b) {
+  if (RangeOf(a).high <= RangeOf(b).low) return a;
+  if (RangeOf(b).high <= RangeOf(a).low) return b;
+  return Define(Kind::kMin, a, b);
+}
+
+Dim Solver::Max(Dim a, Dim b) {
+  if (RangeOf(a).high <= RangeOf(b).low) return b;
+  if (RangeOf(b).high <= RangeOf(a).low) return a;
+  return Define(Kind::kMax, a, b);
+}
+
+Dim Solver::Product(Dim a, Dim b) {
+  if (a == 1 || b == 1) return a == 1 ? b : a;
+  return Define(Kind::kProduct, a, b);
+}
+
+Dim Solver::Product(absl::Span<const Dim> factors) {
+  Dim product = 1;
+  for (const Dim factor : factors) product = Product(product, factor);
+  return product;
+}
+
+Dim Solver::FloorQuotient(Dim a, Dim b) {
+  if (b == 1) return a;
+  if (a.is_constant() && b.is_constant()) return a.constant() / b.constant();
+  const Dim quotient = NewVariable({0, RangeOf(a).high});
+  const Dim multiple = Product(quotient, b);
+  const Dim remainder = NewVariable({0, RangeOf(b).high - 1});
+  Require({Kind::kSum, multiple, remainder, a});
+  if (!b.is_constant()) Require({Kind::kAtMost, Sum(remainder, 1), b});
+  return quotient;
+}
+
+Dim Solver::CeilQuotient(Dim a, Dim b) {
+  if (a.is_constant() && b.is_constant()) return DivideUp(a.constant(), b.constant());
+  return FloorQuotient(Sum(a, Sum(b, -1)), b);
+}
+
+std::optional<Dim> Solver::ExactQuotient(Dim a, Dim b) {
+  if (b == 1) return a;
+  if (a.is_constant() && b.is_constant()) {
+    if (a.constant() % b.constant() != 0) return std::nullopt;
+    return a.constant() / b.constant();
+  }
+  const Dim quotient = NewVariable({0, RangeOf(a).high});
+  if (!Require({Kind::kProduct, quotient, b, a})) return std::nullopt;
+  return quotient;
+}
+
+bool Solver::Equal(Dim a, Dim b) {
+  if (a == b) return true;
+  return !(a.is_constant() && b.is_constant()) && Require({Kind::kEqual, a, b});
+}
+
+bool Solver::Equal(absl::Span<const Dim> a, absl::Span<const Dim> b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [&](Dim x, Dim y) { return Equal(x, y); });
+}
+
+bool Solver::Unequal(Dim a, Dim b) {
+  if (RangeOf(a).high < RangeOf(b).low || RangeOf(b).high < RangeOf(a).low) return true;
+  return a != b && Require({Kind::kUnequal, a, b});
+}
+
+bool Solver::AtMost(Dim a, Dim b) {
+  if (a == b || RangeOf(a).high <= RangeOf(b).low) return true;
+  return RangeOf(a).low <= RangeOf(b).high && Require({Kind::kAtMost, a, b});
+}
+
+bool Solver::Is(Dim dim, int64_t value) { return Known(dim) == value || !Unequal(dim, value); }
+
+void Solver::Restore(const Checkpoint& checkpoint) {
+  for (; changes_.size() > checkpoint.changes; changes_.pop_back()) {
+    ranges_[changes_.back().variable] = changes_.back().before;
+  }
+  const auto kept = static_cast<int>(checkpoint.constraints);
+  for (; !watches_.empty() && watches_.back().constraint >= kept; watches_.pop_back()) {
+    newest_watch_[watches_.back().variable] = watches_.back().next;
+  }
+  constraints_.resize(checkpoint.constraints);
+  ranges_.resize(checkpoint.variables);
+  newest_watch_.resize(checkpoint.variables);
+  consistent_ = true;
+}
+
+bool Solver::Solve(absl::FunctionRef<int64_t(Range)> prefer) {
+  int budget = kMaxDeadEnds;
+  return consistent_ && Search(0, prefer, budget);
+}
+
+bool Solver::Search(size_t variable, absl::FunctionRef<int64_t(Range)> prefer, int& budget) {
+  while (variable < ranges_.size() && ranges_[variable].low == ranges_[variable].high) ++variable;
+  if (variable == ranges_.size()) return true;
+  const Range range = ranges_[variable];
+  const int64_t first = std::clamp(prefer(range), range.low, range.high);
+  const Checkpoint before = Save();
+  for (int attempt = 0; attempt < kTriesPerVariable && budget > 0; ++attempt) {
+    const int64_t value = Candidate(range, first, attempt);
+    if (value < range.low || value > range.high) continue;
+    Narrow(Dim::Variable(static_cast<int>(variable)), {value, value});
+    if (Propagate(before.changes) && Search(variable + 1, prefer, budget)) return true;
+    Restore(before);
+    --budget;
+  }
+  return false;
+}
+
+bool Solver::Require(const Constraint& constraint) {
+  if (!consistent_) return false;
+  const auto index = static_cast<int>(constraints_.size());
+  constraints_.push_back(constraint);
+  for (const Dim dim : {constraint.a, constraint.b, constraint.c}) {
+    if (dim.is_constant()) continue;
+    watches_.push_back({dim.variable(), index, newest_watch_[dim.variable()]});
+    newest_watch_[dim.variable()] = static_cast<int>(watches_.size()) - 1;
+  }
+  const size_t first_change = changes_.size();
+  Revise(constraint);
+  return Propagate(first_change);
+}
+
+Dim Solver::Define(Kind kind, Dim a, Dim b) {
+  const Range range = Apply(kind, RangeOf(a), RangeOf(b));
+  if (range.low == range.high) return range.low;
+  const Dim result = NewVariable(range);
+  Require({kind, a, b, result});
+  return result;
+}
+
+Range Solver::Apply(Kind kind, Range a, Range b) {
+  switch (kind) {
+    case Kind::kSum:
+      return {Add(a.low, b.low), Add(a.high, b.high)};
+    case Kind::kProduct:
+      return {Multiply(a.low, b.low), Multiply(a.high, b.high)};
+    case Kind::kMin:
+      return {std::min(a.low, b.low), std::min(a.high, b.high)};
+    case Kind::kMax:
+      return {std::max(a.low, b.low), std::max(a.high, b.high)};
+    default:
+      return kEverything;
+  }
+}
+
+// The log of changes doubles as the queue of variables whose constraints need another look.
+bool Solver::Propagate(size_t first_change) {
+  for (size_t i = first_change; consistent_ && i < changes_.size(); ++i) {
+    if (i - first_change > kMaxNarrowings) consistent_ = false;
+    for (int w = newest_watch_[changes_[i].variable]; consistent_ && w >= 0; w = watches_[w].next) {
+      Revise(constraints_[watches_[w].constraint]);
+    }
+  }
+  return consistent_;
+}
+
+void Solver::Revise(const Constraint& constraint) {
+  const auto& [kind, a, b, c] = constraint;
+  Narrow(c, Apply(kind, RangeOf(a), RangeOf(b)));
+  const Range result = RangeOf(c);
+  switch (kind) {
+    case Kind::kSum:
+      Narrow(a, Subtract(result, RangeOf(b)));
+      return Narrow(b, Subtract(result, RangeOf(a)));
+    case Kind::kProduct:
+      ReviseFactor(a, RangeOf(b), result);
+      return ReviseFactor(b, RangeOf(a), result);
+    case Kind::kMin:
+      Narrow(a, {result.low, RangeOf(b).low > result.high ? result.high : kLimit});
+      return Narrow(b, {result.low, RangeOf(a).low > result.high ? result.high : kLimit});
+    case Kind::kMax:
+      Narrow(a, {RangeOf(b).high < result.low ? result.low : -kLimit, result.high});
+      return Narrow(b, {RangeOf(a).high < result.low ? result.low : -kLimit, result.high});
+    case Kind::kEqual:
+      Narrow(a, RangeOf(b));
+      return Narrow(b, RangeOf(a));
+    case Kind::kUnequal:
+      Exclude(a, RangeOf(b));
+      return Exclude(b, RangeOf(a));
+    case Kind::kAtMost:
+      Narrow(a, {-kLimit, RangeOf(b).high});
+      return Narrow(b, {RangeOf(a).low, kLimit});
+  }
+}
+
+void Solver::ReviseFactor(Dim factor, Range other, Range product) {
+  // A saturated product says nothing about how large its factors are.
+  const bool bounded = other.low > 0 && product.high < kLimit;
+  Narrow(factor, {other.high > 0 ? DivideUp(product.low, other.high) : 0,
+                  bounded ? product.high / other.low : kLimit});
+}
+
+void Solver::Exclude(Dim dim, Range value) {
+  if (value.low != value.high) return;
+  if (RangeOf(dim).low == value.low) Narrow(dim, {value.low + 1, kLimit});
+  if (RangeOf(dim).high == value.low) Narrow(dim, {-kLimit, value.low - 1});
+}
+
+void Solver::Narrow(Dim dim, Range range) {
+  const Range before = RangeOf(dim);
+  const Range after{std::max(before.low, range.low), std::min(before.high, range.high)};
+  if (after.low > after.high) {
+    consistent_ = false;
+  } else if (after != before) {
+    changes_.push_back({dim.variable(), before});
+    ranges_[dim.variable()] = after;
+  }
+}
+
+}  // namespace stridewise

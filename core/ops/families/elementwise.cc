@@ -1,0 +1,342 @@
+// Ops that broadcast their operands and compute each element on its own.
+#include "core/ops/families/table.h"
+#include "core/tensor/iteration.h"
+
+namespace stridewise {
+namespace {
+
+DType FloatOf(DType dtype) { return IsFloat(dtype) ? dtype : DType::kF32; }
+
+// For the many ops whose result may be written into a tensor of another dtype.
+absl::Status GiveCastable(Typing& typing, DType operand, DType result) {
+  typing.casts_to_target = true;
+  return typing.Give(operand, result);
+}
+
+absl::Status GiveNumeric(Typing& typing, DType dtype) {
+  typing.in_torch = dtype != DType::kBool;
+  return GiveCastable(typing, dtype, dtype);
+}
+
+absl::Status NumericTypes(Typing& typing) {
+  typing.in_torch = typing["input"].dtype != DType::kBool;
+  return KeepDType(typing);
+}
+
+absl::Status RoundTypes(Typing& typing) {
+  if (typing.call().Int("decimals") == 0) return NumericTypes(typing);
+  typing.in_torch = IsFloat(typing["input"].dtype);
+  return KeepDType(typing);
+}
+
+absl::Status NotBoolTypes(Typing& typing) {
+  if (typing["input"].dtype == DType::kBool) return Invalid("bool tensors are not supported");
+  return KeepDType(typing);
+}
+
+absl::Status FloatFunctionTypes(Typing& typing) {
+  const DType dtype = FloatOf(ResultType(typing, {"input", "other"}));
+  return GiveCastable(typing, dtype, dtype);
+}
+
+absl::Status SquareTypes(Typing& typing) {
+  const DType dtype = typing["input"].dtype;
+  return typing.Give(dtype == DType::kBool ? DType::kI64 : dtype);
+}
+
+absl::Status PredicateTypes(Typing& typing) {
+  return GiveCastable(typing, ResultType(typing, {"input", "other"}), DType::kBool);
+}
+
+absl::Status PromotedTypes(Typing& typing) {
+  const DType dtype = ResultType(typing, {"input", "other"});
+  return GiveCastable(typing, dtype, dtype);
+}
+
+absl::Status RequireSomeTensor(const Typing& typing) {
+  if (!typing.call().AllOperands().empty()) return absl::OkStatus();
+  return Invalid("at least one operand must be a tensor");
+}
+
+absl::Status BitwiseTypes(Typing& typing) {
+  RETURN_IF_ERROR(RequireSomeTensor(typing));
+  RETURN_IF_ERROR(PromotedTypes(typing));
+  if (IsFloat(typing.operand)) return Invalid("expected integers or bools");
+  typing.casts_to_target = typing.call().Has("other");
+  return absl::OkStatus();
+}
+
+absl::Status ShiftTypes(Typing& typing) {
+  RETURN_IF_ERROR(BitwiseTypes(typing));
+  return GiveNumeric(typing, typing.operand);
+}
+
+absl::Status AddTypes(Typing& typing) {
+  RETURN_IF_ERROR(PromotedTypes(typing));
+  const Scalar alpha = typing.call().Number("alpha");
+  if (alpha.is_bool() && typing.operand != DType::kBool) {
+    return Invalid("a bool 'alpha' needs bool operands");
+  }
+  if (alpha.is_float() && !IsFloat(typing.operand)) {
+    return Invalid("a float 'alpha' needs float operands");
+  }
+  return CheckNumberFits(typing.call(), "alpha", typing.operand);
+}
+
+absl::Status SubTypes(Typing& typing) {
+  if (ResultType(typing, {"input"}) == DType::kBool ||
+      ResultType(typing, {"other"}) == DType::kBool) {
+    return Invalid("bools cannot be subtracted; use logical_xor or logical_not");
+  }
+  return AddTypes(typing);
+}
+
+absl::Status FloorDivideTypes(Typing& typing) {
+  return GiveNumeric(typing, ResultType(typing, {"input", "other"}));
+}
+
+absl::Status DivTypes(Typing& typing) {
+  return typing.call().Has("rounding_mode") ? FloorDivideTypes(typing) : FloatFunctionTypes(typing);
+}
+
+absl::Status RemainderTypes(Typing& typing) {
+  RETURN_IF_ERROR(RequireSomeTensor(typing));
+  return FloorDivideTypes(typing);
+}
+
+absl::Status PowTypes(Typing& typing) {
+  const Call& call = typing.call();
+  RETURN_IF_ERROR(RequireSomeTensor(typing));
+  const DType dtype = ResultType(typing, {"input", "exponent"});
+  RETURN_IF_ERROR(GiveNumeric(typing, dtype));
+  if (call.IsTensor("exponent")) return absl::OkStatus();
+  typing.casts_to_target = false;
+  if (!IsFloat(dtype) && call.Int("exponent") < 0) {
+    return Invalid("integers cannot be raised to a negative integer power");
+  }
+  return dtype == DType::kF32 ? absl::OkStatus() : CheckNumberFits(call, "exponent", dtype);
+}
+
+absl::Status WhereTypes(Typing& typing) {
+  const DType condition = typing["condition"].dtype;
+  if (condition != DType::kBool && condition != DType::kU8) {
+    return Invalid("'condition' must be bool");
+  }
+  const DType dtype = ResultType(typing, {"input", "other"});
+  RETURN_IF_ERROR(CheckFillFits(typing.call(), "input", dtype, {}));
+  RETURN_IF_ERROR(CheckFillFits(typing.call(), "other", dtype, {}));
+  return typing.Give(dtype);
+}
+
+absl::Status ClampTypes(Typing& typing) {
+  const Call& call = typing.call();
+  if (!call.Has("min") && !call.Has("max")) return Invalid("'min' or 'max' must be given");
+  if (call.Has("min") && call.Has("max") && call.IsTensor("min") != call.IsTensor("max")) {
+    return Invalid("'min' and 'max' must both be tensors, or both numbers");
+  }
+  RETURN_IF_ERROR(GiveNumeric(typing, ResultType(typing, {"input", "min", "max"})));
+  typing.casts_to_target = call.IsTensor("min") || call.IsTensor("max");
+  RETURN_IF_ERROR(CheckNumberFits(call, "min", typing.operand));
+  return CheckNumberFits(call, "max", typing.operand);
+}
+
+absl::Status LerpTypes(Typing& typing) {
+  RETURN_IF_ERROR(RequireInputDType(typing, {"end"}));
+  const bool one_weight = !typing.call().IsTensor("weight") || typing["weight"].rank() == 0;
+  if (!one_weight) RETURN_IF_ERROR(RequireInputDType(typing, {"weight"}));
+  typing.in_torch = IsFloat(typing["input"].dtype);
+  typing.casts_to_target = one_weight;
+  return typing.Give(FloatOf(ResultType(typing, {"input", "end", "weight"})));
+}
+
+absl::Status AddcmulTypes(Typing& typing) {
+  RETURN_IF_ERROR(GiveNumeric(typing, ResultType(typing, {"input", "tensor1", "tensor2"})));
+  return CheckNumberFits(typing.call(), "value", ArithmeticDType(typing.operand));
+}
+
+absl::Status ToTypes(Typing& typing) {
+  return typing.Give(std::get<DType>(typing.call()["dtype"]));
+}
+
+absl::Status BroadcastShape(Relation& relation) {
+  Shape shape;
+  for (const ValueId id : relation.call().AllOperands()) {
+    ASSIGN_OR_RETURN(shape, relation.Broadcast(shape, relation[id].shape));
+  }
+  return relation.Give(std::move(shape));
+}
+
+// The layouts that PyTorch's iterator sees: an operand of another dtype has been copied by then.
+absl::InlinedVector<Layout, 3> IteratedLayouts(const Placement& placement) {
+  const Call& call = placement.call();
+  absl::InlinedVector<Layout, 3> layouts;
+  for (size_t i = 0; i < call.args.size(); ++i) {
+    const auto* id = std::get_if<ValueId>(&call.args[i]);
+    if (id == nullptr) continue;
+    const bool cast = call.op->params[i].kind != ParamKind::kMask &&
+                      placement.typing()[*id].dtype != placement.typing().operand;
+    layouts.push_back(cast ? PreservedLayout(placement[*id]) : placement[*id]);
+  }
+  return layouts;
+}
+
+absl::Status FollowOperands(Placement& placement) {
+  absl::InlinedVector<Layout, 3> layouts = IteratedLayouts(placement);
+  // PyTorch makes this number a 0-d tensor, and then takes no short cut for equal shapes.
+  const Call& call = placement.call();
+  if (call.Has("other") && !(call.IsTensor("input") && call.IsTensor("other"))) {
+    layouts.emplace_back();
+  }
+  placement.results[0] = ElementwiseLayout(placement.results[0].shape, layouts);
+  return absl::OkStatus();
+}
+
+absl::Status PowLayout(Placement& placement) {
+  return placement.call().IsTensor("input") ? FollowOperands(placement) : absl::OkStatus();
+}
+
+absl::Status ToLayout(Placement& placement) {
+  const Typing& typing = placement.typing();
+  const bool copies = typing["input"].dtype != typing.operand || placement.call().Flag("copy");
+  return copies ? PreserveLayout(placement) : placement.Identity();
+}
+
+using DTypeRule = absl::Status (*)(Typing&);
+
+constexpr Op Elementwise(const char* name, ElementwiseOp code, Params params, DTypeRule rule,
+                         Domain domain = Domain::kAny, uint8_t forms = kInPlaceAndOut) {
+  return {name, code, params, rule, BroadcastShape, FollowOperands, forms, 1, {}, domain};
+}
+
+constexpr Params kUnary = {kInputParam};
+constexpr Params kTwoTensors = {kInputParam, TensorParam("other")};
+constexpr Params kTensorAndOperand = {kInputParam, OperandParam("other")};
+constexpr Params kTwoOperands = {OperandParam("input"), OperandParam("other")};
+constexpr Params kScaledOperands = {OperandParam("input"), OperandParam("other"), kAlphaKeyword};
+constexpr Param kRoundingMode =
+    Param{.name = "rounding_mode", .kind = ParamKind::kWord, .words = {"floor", "trunc"}}
+        .Optional()
+        .KeywordOnly();
+constexpr Param kApproximate = {.name = "approximate",
+                                .kind = ParamKind::kWord,
+                                .required = false,
+                                .keyword_only = true,
+                                .words = {"none", "tanh"}};
+
+constexpr uint8_t kActivationForms = kInPlaceForm | kInPlaceFlag;
+
+}  // namespace
+
+absl::Span<const Op> ElementwiseOps() {
+  using enum ElementwiseOp;
+  using enum Domain;
+  static constexpr Op kOps[] = {
+      Elementwise("abs", kAbs, kUnary, NumericTypes),
+      Elementwise("neg", kNeg, kUnary, NotBoolTypes),
+      Elementwise("sign", kSign, kUnary, KeepDType, kExact),
+      Elementwise("floor", kFloor, kUnary, NumericTypes, kExact),
+      Elementwise("ceil", kCeil, kUnary, NumericTypes, kExact),
+      Elementwise("round", kRound,
+                  {kInputParam, IntParam("decimals").Default(0).KeywordOnly().Drawn(-1, 2)},
+                  RoundTypes, kExact),
+      Elementwise("trunc", kTrunc, kUnary, NumericTypes, kExact),
+      Elementwise("sqrt", kSqrt, kUnary, FloatFunctionTypes, kPositive),
+      Elementwise("rsqrt", kRsqrt, kUnary, FloatFunctionTypes, kPositive),
+      Elementwise("reciprocal", kReciprocal, kUnary, FloatFunctionTypes, kPositive),
+      Elementwise("square", kSquare, kUnary, SquareTypes),
+      Elementwise("exp", kExp, kUnary, FloatFunctionTypes, kModerate),
+      Elementwise("exp2", kExp2, kUnary, FloatFunctionTypes, kModerate),
+      Elementwise("expm1", kExpm1, kUnary, FloatFunctionTypes, kModerate),
+      Elementwise("log", kLog, kUnary, FloatFunctionTypes, kPositive),
+      Elementwise("log2", kLog2, kUnary, FloatFunctionTypes, kPositive),
+      Elementwise("log10", kLog10, kUnary, FloatFunctionTypes, kPositive),
+      Elementwise("log1p", kLog1p, kUnary, FloatFunctionTypes, kPositive),
+      Elementwise("sin", kSin, kUnary, FloatFunctionTypes, kModerate),
+      Elementwise("cos", kCos, kUnary, FloatFunctionTypes, kModerate),
+      Elementwise("tanh", kTanh, kUnary, FloatFunctionTypes),
+      Elementwise("sigmoid", kSigmoid, kUnary, FloatFunctionTypes),
+      Elementwise("erf", kErf, kUnary, FloatFunctionTypes),
+      Elementwise("relu", kRelu, kUnary, NotBoolTypes, kAny, kActivationForms),
+      Elementwise("leaky_relu", kLeakyRelu,
+                  {kInputParam, NumberParam("negative_slope").Default(0.01)}, KeepFloatDType, kAny,
+                  kActivationForms),
+      Elementwise("elu", kElu, {kInputParam, NumberParam("alpha").Default(1.0)}, KeepFloatDType,
+                  kAny, kActivationForms),
+      Elementwise("gelu", kGelu, {kInputParam, kApproximate}, KeepFloatDType, kAny,
+                  kInPlaceAndOut | kAtenInPlace),
+      Elementwise("silu", kSilu, kUnary, KeepFloatDType, kAny, kActivationForms | kAtenInPlace),
+      Elementwise("softplus", kSoftplus,
+                  {kInputParam, NumberParam("beta").Default(1.0).Drawn(0.5, 3),
+                   NumberParam("threshold").Default(20.0).Drawn(1, 6)},
+                  KeepFloatDType, kAny, kOutForm),
+      Elementwise("logical_not", kLogicalNot, kUnary, PredicateTypes, kExact),
+      Elementwise("bitwise_not", kBitwiseNot, kUnary, BitwiseTypes),
+      Elementwise("isnan", kIsNan, kUnary, PredicateTypes, kAny, 0),
+      Elementwise("isinf", kIsInf, kUnary, PredicateTypes, kAny, 0),
+      Elementwise("isfinite", kIsFinite, kUnary, PredicateTypes, kAny, 0),
+      Elementwise("nan_to_num", kNanToNum,
+                  {kInputParam, NumberParam("nan").Default(0.0).OrNone(),
+                   NumberParam("posinf").Optional(), NumberParam("neginf").Optional()},
+                  KeepDType),
+      Elementwise("add", kAdd, kScaledOperands, AddTypes),
+      Elementwise("sub", kSub, kScaledOperands, SubTypes),
+      Elementwise("mul", kMul, kTwoOperands, PromotedTypes),
+      Elementwise("div", kDiv, {OperandParam("input"), OperandParam("other"), kRoundingMode},
+                  DivTypes, kDivisor),
+      Elementwise("floor_divide", kFloorDivide, kTwoOperands, FloorDivideTypes, kDivisor),
+      Elementwise("remainder", kRemainder, kTwoOperands, RemainderTypes, kDivisor),
+      Elementwise("fmod", kFmod, kTensorAndOperand, RemainderTypes, kDivisor),
+      {"pow",
+       kPow,
+       {OperandParam("input"), OperandParam("exponent")},
+       PowTypes,
+       BroadcastShape,
+       PowLayout,
+       kInPlaceAndOut,
+       1,
+       {},
+       kPositive},
+      Elementwise("atan2", kAtan2, kTwoTensors, FloatFunctionTypes),
+      Elementwise("maximum", kMaximum, kTwoTensors, PromotedTypes, kAny, kOutForm),
+      Elementwise("minimum", kMinimum, kTwoTensors, PromotedTypes, kAny, kOutForm),
+      Elementwise("max", kMaximum, kTwoTensors, PromotedTypes, kAny, kOutForm),
+      Elementwise("min", kMinimum, kTwoTensors, PromotedTypes, kAny, kOutForm),
+      Elementwise("fmax", kFmax, kTwoTensors, PromotedTypes, kAny, kOutForm),
+      Elementwise("fmin", kFmin, kTwoTensors, PromotedTypes, kAny, kOutForm),
+      Elementwise("eq", kEq, kTensorAndOperand, PredicateTypes, kExact),
+      Elementwise("ne", kNe, kTensorAndOperand, PredicateTypes, kExact),
+      Elementwise("lt", kLt, kTensorAndOperand, PredicateTypes, kExact),
+      Elementwise("le", kLe, kTensorAndOperand, PredicateTypes, kExact),
+      Elementwise("gt", kGt, kTensorAndOperand, PredicateTypes, kExact),
+      Elementwise("ge", kGe, kTensorAndOperand, PredicateTypes, kExact),
+      Elementwise("logical_and", kLogicalAnd, kTwoTensors, PredicateTypes, kExact),
+      Elementwise("logical_or", kLogicalOr, kTwoTensors, PredicateTypes, kExact),
+      Elementwise("logical_xor", kLogicalXor, kTwoTensors, PredicateTypes, kExact),
+      Elementwise("bitwise_and", kBitwiseAnd, kTwoOperands, BitwiseTypes),
+      Elementwise("bitwise_or", kBitwiseOr, kTwoOperands, BitwiseTypes),
+      Elementwise("bitwise_xor", kBitwiseXor, kTwoOperands, BitwiseTypes),
+      Elementwise("bitwise_left_shift", kLeftShift, kTwoOperands, ShiftTypes),
+      Elementwise("bitwise_right_shift", kRightShift, kTwoOperands, ShiftTypes),
+      Elementwise("where", kWhere,
+                  {{"condition", ParamKind::kMask}, OperandParam("input"), OperandParam("other")},
+                  WhereTypes, kAny, kOutForm),
+      Elementwise("clamp", kClamp,
+                  {kInputParam, OperandParam("min").Optional(), OperandParam("max").Optional()},
+                  ClampTypes),
+      Elementwise("lerp", kLerp, {kInputParam, TensorParam("end"), OperandParam("weight")},
+                  LerpTypes),
+      Elementwise("addcmul", kAddcmul,
+                  {kInputParam, TensorParam("tensor1"), TensorParam("tensor2"),
+                   NumberParam("value").Default(1).KeywordOnly()},
+                  AddcmulTypes),
+      {"to",
+       kTo,
+       {kInputParam, kDTypeParam, kNonBlocking, FlagParam("copy").Default(false)},
+       ToTypes,
+       KeepShape,
+       ToLayout},
+  };
+  return kOps;
+}
+
+}  // namespace stridewise

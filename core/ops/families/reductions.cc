@@ -1,0 +1,261 @@
+// Reductions, scans, and the ops that normalize by a reduction.
+#include <cmath>
+
+#include "core/ops/families/table.h"
+
+namespace stridewise {
+namespace {
+
+absl::Status RequireFloat(DType dtype) {
+  if (IsFloat(dtype)) return absl::OkStatus();
+  return Invalid("expected a float dtype, not ", Name(dtype), "; convert with .float() first");
+}
+
+// `dtype=` decides, then the tensor that is written to, and else integers widen.
+absl::Status AccumulateTypes(Typing& typing) {
+  const DType input = typing["input"].dtype;
+  const DType widened = IsFloat(input) ? input : DType::kI64;
+  const DType dtype = DTypeOr(typing.call(), typing.target.value_or(widened));
+  return typing.Give(dtype);
+}
+
+absl::Status ScanTypes(Typing& typing) {
+  RETURN_IF_ERROR(AccumulateTypes(typing));
+  typing.in_torch = typing.operand != DType::kBool;
+  return absl::OkStatus();
+}
+
+absl::Status NansumTypes(Typing& typing) {
+  RETURN_IF_ERROR(AccumulateTypes(typing));
+  typing.in_torch = IsFloat(typing.operand) || !IsFloat(typing["input"].dtype);
+  return absl::OkStatus();
+}
+
+absl::Status MeanTypes(Typing& typing) {
+  RETURN_IF_ERROR(RequireFloat(DTypeOr(typing.call(), typing["input"].dtype)));
+  RETURN_IF_ERROR(AccumulateTypes(typing));
+  return RequireFloat(typing.operand);
+}
+
+absl::Status MeanOfFloatsTypes(Typing& typing) {
+  RETURN_IF_ERROR(RequireFloat(typing["input"].dtype));
+  return MeanTypes(typing);
+}
+
+absl::Status ArgExtremeTypes(Typing& typing) {
+  if (typing["input"].dtype == DType::kBool) return Invalid("bool tensors are not supported");
+  return typing.Give(typing["input"].dtype, DType::kI64);
+}
+
+absl::Status AllAnyTypes(Typing& typing) {
+  const DType input = typing["input"].dtype;
+  const bool bytes = typing.target.value_or(input) == DType::kU8;
+  return typing.Give(input, bytes ? DType::kU8 : DType::kBool);
+}
+
+absl::Status CountTypes(Typing& typing) { return typing.Give(typing["input"].dtype, DType::kI64); }
+
+absl::Status LogsumexpTypes(Typing& typing) {
+  const TensorType& input = typing["input"];
+  // PyTorch fails to drop the reduced dimensions when none is listed.
+  typing.in_torch = !typing.call().Ints("dim").empty();
+  typing.casts_to_target = true;
+  return typing.Give(IsFloat(input.dtype) ? input.dtype : DType::kF32);
+}
+
+absl::Status VectorNormTypes(Typing& typing) {
+  const DType input = typing["input"].dtype;
+  const DType dtype = DTypeOr(typing.call(), input);
+  RETURN_IF_ERROR(RequireFloat(input));
+  if (Promote(input, dtype) != dtype) return Invalid("dtype=", Name(dtype), " narrows the input");
+  return typing.Give(dtype);
+}
+
+// Narrow floats may have their weight and bias in f32.
+absl::Status LayerNormTypes(Typing& typing) {
+  const Call& call = typing.call();
+  const DType input = typing["input"].dtype;
+  const auto all_are = [&](DType dtype) {
+    return (!call.Has("weight") || typing["weight"].dtype == dtype) &&
+           (!call.Has("bias") || typing["bias"].dtype == dtype);
+  };
+  if (all_are(input)) return KeepFloatDType(typing);
+  if (all_are(ArithmeticDType(input))) return typing.Give(ArithmeticDType(input), input);
+  return Invalid("'weight' and 'bias' must have the dtype of 'input'");
+}
+
+// The weight may be of any dtype, and is not rounded to that of the result.
+absl::Status RmsNormTypes(Typing& typing) {
+  RETURN_IF_ERROR(KeepFloatDType(typing));
+  if (typing.call().Has("weight") && typing["weight"].dtype != typing.operand) {
+    typing.operand = ArithmeticDType(Promote(typing.operand, typing["weight"].dtype));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReducedShape(Relation& relation) {
+  const TensorType& input = relation["input"];
+  RETURN_IF_ERROR(relation.Axes("dim", input.rank()).status());
+  const DimSet reduced = ReducedDims(relation.call(), input.rank());
+  const bool keep = relation.call().Flag("keepdim");
+  Shape shape;
+  for (int d = 0; d < input.rank(); ++d) {
+    if (!Contains(reduced, d)) {
+      shape.push_back(input.shape[d]);
+    } else if (keep) {
+      shape.push_back(1);
+    }
+  }
+  return relation.Give(std::move(shape));
+}
+
+// For a reduction that has no identity.
+absl::Status NonEmptyReducedShape(Relation& relation) {
+  RETURN_IF_ERROR(ReducedShape(relation));
+  const TensorType& input = relation["input"];
+  const DimSet reduced = ReducedDims(relation.call(), input.rank());
+  for (int d = 0; d < input.rank(); ++d) {
+    if (Contains(reduced, d) && !relation.solver().AtMost(1, input.shape[d])) {
+      return Invalid("cannot reduce the empty dim ", d, ", as the op has no identity");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status VectorNormShape(Relation& relation) {
+  const double order = relation.call().Number("ord").ToDouble();
+  return order < 0 || std::isinf(order) ? NonEmptyReducedShape(relation) : ReducedShape(relation);
+}
+
+absl::Status NormalizedShape(Relation& relation) {
+  Solver& solver = relation.solver();
+  const absl::Span<const Dim> input = relation["input"].shape;
+  const Shape last = relation.Sizes("normalized_shape");
+  if (last.empty()) return Invalid("'normalized_shape' is empty");
+  if (last.size() > input.size() || !solver.Equal(last, input.last(last.size()))) {
+    return Invalid("the shape of 'input' must end in ", ToString(last));
+  }
+  for (const absl::string_view name : {"weight", "bias"}) {
+    if (relation.call().Has(name) && !solver.Equal(last, relation[name].shape)) {
+      return Invalid("'", name, "' must have shape ", ToString(last));
+    }
+  }
+  return KeepShape(relation);
+}
+
+constexpr Op Reduction(const char* name, ReductionOp code, Params params,
+                       absl::Status (*dtype_rule)(Typing&),
+                       absl::Status (*shape_rule)(Relation&) = ReducedShape,
+                       uint8_t forms = kOutForm, Domain domain = Domain::kAny) {
+  return {name, code, params, dtype_rule, shape_rule, nullptr, forms, 1, {}, domain};
+}
+
+constexpr Op Paired(Op op, std::array<absl::string_view, 2> names = {}) {
+  op.results = 2;
+  op.result_names = names;
+  return op;
+}
+
+// An op that gives the extreme values along one dimension, and where they are.
+constexpr Op Locating(const char* name, ReductionOp code, Params params,
+                      absl::Status (*shape_rule)(Relation&)) {
+  return Paired(
+      Reduction(name, code, params, KeepDTypeWithIndices, shape_rule, kOutForm, Domain::kExact),
+      kValuesAndIndices);
+}
+
+constexpr Param kKeepdim = FlagParam("keepdim").Default(false);
+constexpr Param kSomeDims = DimsParam("dim").Optional();
+constexpr Param kNormalizedShape = SizesParam("normalized_shape");
+constexpr Param kNormWeight = TensorParam("weight").Optional();
+constexpr Param kNormEps = NumberParam("eps").Drawn(0.0625, 1);
+
+constexpr Params kWhole = {kInputParam};
+constexpr Params kWholeAs = {kInputParam, kDTypeKeyword};
+constexpr Params kOverDim = {kInputParam, kDimParam, kKeepdim};
+constexpr Params kOverAnyDim = {kInputParam, kDimParam.Optional(), kKeepdim};
+constexpr Params kOverDims = {kInputParam, kSomeDims, kKeepdim};
+constexpr Params kOverDimsAs = {kInputParam, kSomeDims, kKeepdim, kDTypeKeyword};
+constexpr Params kOverGivenDimsAs = {kInputParam, DimsParam("dim").OrNone(), kKeepdim,
+                                     kDTypeKeyword};
+constexpr Params kScanParams = {kInputParam, kDimParam, kDTypeKeyword};
+constexpr Params kSoftmaxParams = {kInputParam, kDimParam, kDTypeParam.Optional()};
+// The three ways to call var and its kin.
+constexpr Params kCorrected = {kInputParam, kSomeDims,
+                               NumberParam("correction").Optional().KeywordOnly().Drawn(0, 2),
+                               kKeepdim.KeywordOnly()};
+constexpr Params kUnbiasedOverDims = {kInputParam, DimsParam("dim").OrNone(), FlagParam("unbiased"),
+                                      kKeepdim};
+constexpr Params kUnbiased = {kInputParam, FlagParam("unbiased")};
+
+}  // namespace
+
+absl::Span<const Op> ReductionOps() {
+  using enum ReductionOp;
+  static constexpr Op kOps[] = {
+      Reduction("sum", kSum, kWholeAs, AccumulateTypes, ReducedShape, 0),
+      Reduction("sum", kSum, kOverGivenDimsAs, AccumulateTypes),
+      Reduction("nansum", kNansum, kOverDimsAs, NansumTypes),
+      Reduction("prod", kProd, kWholeAs, AccumulateTypes, ReducedShape, 0, Domain::kModerate),
+      Reduction("prod", kProd, {kInputParam, kDimParam, kKeepdim, kDTypeKeyword}, AccumulateTypes,
+                ReducedShape, kOutForm, Domain::kModerate),
+      Reduction("mean", kMean, kWholeAs, MeanTypes),
+      Reduction("mean", kMean, kOverGivenDimsAs, MeanTypes),
+      Reduction("nanmean", kNanmean, kOverDimsAs, MeanOfFloatsTypes),
+      Reduction("amax", kAmax, kOverDims, KeepDType, NonEmptyReducedShape),
+      Reduction("amin", kAmin, kOverDims, KeepDType, NonEmptyReducedShape),
+      Paired(Reduction("aminmax", kAminmax,
+                       {kInputParam, kDimParam.Optional().KeywordOnly(), kKeepdim.KeywordOnly()},
+                       KeepDType, NonEmptyReducedShape),
+             {"min", "max"}),
+      Reduction("max", kMax, kWhole, KeepDType, NonEmptyReducedShape),
+      Locating("max", kMaxDim, kOverDim, NonEmptyReducedShape),
+      Reduction("min", kMin, kWhole, KeepDType, NonEmptyReducedShape),
+      Locating("min", kMinDim, kOverDim, NonEmptyReducedShape),
+      Reduction("argmax", kArgmax, kOverAnyDim, ArgExtremeTypes, NonEmptyReducedShape, kOutForm,
+                Domain::kExact),
+      Reduction("argmin", kArgmin, kOverAnyDim, ArgExtremeTypes, NonEmptyReducedShape, kOutForm,
+                Domain::kExact),
+      Reduction("all", kAll, kOverDims, AllAnyTypes, ReducedShape, kOutForm, Domain::kExact),
+      Reduction("any", kAny, kOverDims, AllAnyTypes, ReducedShape, kOutForm, Domain::kExact),
+      Reduction("count_nonzero", kCountNonzero, {kInputParam, kSomeDims}, CountTypes, ReducedShape,
+                0, Domain::kExact),
+      Reduction("var", kVar, kCorrected, MeanOfFloatsTypes),
+      Reduction("var", kVar, kUnbiasedOverDims, MeanOfFloatsTypes),
+      Reduction("var", kVar, kUnbiased, MeanOfFloatsTypes, ReducedShape, 0),
+      Reduction("std", kStd, kCorrected, MeanOfFloatsTypes),
+      Reduction("std", kStd, kUnbiasedOverDims, MeanOfFloatsTypes),
+      Reduction("std", kStd, kUnbiased, MeanOfFloatsTypes, ReducedShape, 0),
+      Paired(Reduction("var_mean", kVarMean, kCorrected, MeanOfFloatsTypes, ReducedShape, 0)),
+      Paired(
+          Reduction("var_mean", kVarMean, kUnbiasedOverDims, MeanOfFloatsTypes, ReducedShape, 0)),
+      Paired(Reduction("var_mean", kVarMean, kUnbiased, MeanOfFloatsTypes, ReducedShape, 0)),
+      Paired(Reduction("std_mean", kStdMean, kCorrected, MeanOfFloatsTypes, ReducedShape, 0)),
+      Paired(
+          Reduction("std_mean", kStdMean, kUnbiasedOverDims, MeanOfFloatsTypes, ReducedShape, 0)),
+      Paired(Reduction("std_mean", kStdMean, kUnbiased, MeanOfFloatsTypes, ReducedShape, 0)),
+      Reduction("logsumexp", kLogsumexp, {kInputParam, DimsParam("dim"), kKeepdim}, LogsumexpTypes),
+      Reduction("vector_norm", kVectorNorm,
+                {kInputParam, NumberParam("ord").Default(2), kSomeDims, kKeepdim, kDTypeKeyword},
+                VectorNormTypes, VectorNormShape),
+      Reduction("cumsum", kCumsum, kScanParams, ScanTypes, KeepShapeAlongDim, kInPlaceAndOut),
+      Reduction("cumprod", kCumprod, kScanParams, ScanTypes, KeepShapeAlongDim, kInPlaceAndOut,
+                Domain::kModerate),
+      Locating("cummax", kCummax, {kInputParam, kDimParam}, KeepShapeAlongDim),
+      Locating("cummin", kCummin, {kInputParam, kDimParam}, KeepShapeAlongDim),
+      Reduction("softmax", kSoftmax, kSoftmaxParams, KeepFloatDType, KeepShapeAlongDim, kOutForm,
+                Domain::kModerate),
+      Reduction("log_softmax", kLogSoftmax, kSoftmaxParams, KeepFloatDType, KeepShapeAlongDim,
+                kOutForm, Domain::kModerate),
+      Reduction("layer_norm", kLayerNorm,
+                {kInputParam, kNormalizedShape, kNormWeight, TensorParam("bias").Optional(),
+                 kNormEps.Default(1e-5)},
+                LayerNormTypes, NormalizedShape, 0),
+      Reduction("rms_norm", kRmsNorm,
+                {kInputParam, kNormalizedShape, kNormWeight, kNormEps.Optional()}, RmsNormTypes,
+                NormalizedShape, 0),
+  };
+  return kOps;
+}
+
+}  // namespace stridewise

@@ -1,0 +1,93 @@
+#include "core/ops/op.h"
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/ops/families/table.h"
+
+namespace stridewise {
+namespace {
+
+constexpr OpAlias kAliases[] = {
+    {"absolute", "abs"},       {"arctan2", "atan2"},
+    {"clip", "clamp"},         {"concat", "cat"},
+    {"concatenate", "cat"},    {"divide", "div"},
+    {"expit", "sigmoid"},      {"fix", "trunc"},
+    {"ger", "outer"},          {"greater", "gt"},
+    {"greater_equal", "ge"},   {"less", "lt"},
+    {"less_equal", "le"},      {"linalg_vector_norm", "vector_norm"},
+    {"moveaxis", "movedim"},   {"multiply", "mul"},
+    {"negative", "neg"},       {"not_equal", "ne"},
+    {"sgn", "sign"},           {"subtract", "sub"},
+    {"swapaxes", "transpose"}, {"swapdims", "transpose"},
+    {"true_divide", "div"},
+};
+
+std::vector<const Op*> ListOps() {
+  std::vector<const Op*> ops;
+  for (const absl::Span<const Op> family :
+       {ReshapingOps(), SlicingOps(), MovementOps(), IndexingOps(), CreationOps(), ElementwiseOps(),
+        ReductionOps(), MatmulOps(), WriteOps()}) {
+    for (const Op& op : family) ops.push_back(&op);
+  }
+  return ops;
+}
+
+using OpIndex = std::map<absl::string_view, std::vector<const Op*>>;
+
+OpIndex IndexOps() {
+  OpIndex index;
+  for (const Op* op : AllOps()) index[op->name].push_back(op);
+  for (const auto& [alias, name] : kAliases) index[alias] = index[name];
+  return index;
+}
+
+std::string DescribeParam(const Param& param) {
+  if (param.required) return std::string(param.name);
+  if (param.default_number) return absl::StrCat(param.name, "=", ToString(*param.default_number));
+  if (param.accepts_none) return absl::StrCat(param.name, "=None");
+  return absl::StrCat(param.name, "=\"", param.words[0], "\"");
+}
+
+}  // namespace
+
+absl::Span<const Op* const> AllOps() {
+  static const auto* const kOps = new std::vector<const Op*>(ListOps());
+  return *kOps;
+}
+
+absl::Span<const Op* const> FindOps(absl::string_view name) {
+  static const auto* const kIndex = new OpIndex(IndexOps());
+  const auto found = kIndex->find(name);
+  if (found == kIndex->end()) return {};
+  return found->second;
+}
+
+absl::Span<const OpAlias> OpAliases() { return kAliases; }
+
+const char* FamilyName(const Op& op) {
+  static constexpr std::array<const char*, std::variant_size_v<OpCode>> kNames = {
+      "views", "movement", "creation", "elementwise", "reductions", "matmul", "writes"};
+  return kNames[op.code.index()];
+}
+
+Arg DefaultArg(const Param& param) {
+  if (param.default_number) return *param.default_number;
+  if (param.required || param.accepts_none) return {};
+  return std::string(param.words[0]);
+}
+
+std::string Signature(const Op& op) {
+  std::vector<std::string> parts;
+  bool starred = false;
+  for (const Param& param : op.params) {
+    if (param.keyword_only && !std::exchange(starred, true)) parts.emplace_back("*");
+    parts.push_back(DescribeParam(param));
+  }
+  return absl::StrCat(op.name, op.Has(kOnlyInPlace) ? "_(" : "(", absl::StrJoin(parts, ", "), ")");
+}
+
+}  // namespace stridewise

@@ -1,0 +1,5 @@
+stridewise_library(program
+  SOURCES builder.cc drawing.cc inputs.cc overlap.cc
+  USES stridewise_ops)
+
+add_subdirectory(text)

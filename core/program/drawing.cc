@@ -1,0 +1,159 @@
+#include "core/program/drawing.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+#include "core/status/macros.h"
+
+namespace stridewise {
+namespace {
+
+constexpr int64_t kDrawsBetweenStopChecks = int64_t{1} << 20U;
+
+Scalar Low(const InputSpec& spec) {
+  return spec.low.value_or(Scalar::Int(IsFloat(spec.dtype) ? -1 : 0));
+}
+
+Scalar High(const InputSpec& spec) {
+  if (spec.high) return *spec.high;
+  if (IsFloat(spec.dtype)) return Scalar::Int(1);
+  return Scalar::Int(spec.dtype == DType::kBool ? 2 : 10);
+}
+
+// The least value of float `dtype` that is not below `bound`.
+double RoundUp(DType dtype, double bound) {
+  const DTypeInfo& info = Info(dtype);
+  const int exponent = std::max(bound == 0 ? 0 : std::ilogb(bound), 1 - info.max_exponent);
+  const double spacing = std::ldexp(1.0, exponent - (info.precision - 1));
+  return std::ceil(bound / spacing) * spacing;
+}
+
+// Maps a fraction in [0, 1) to a number in [low, high) that stays there when rounded to the dtype.
+class FloatRange {
+ public:
+  explicit FloatRange(const InputSpec& spec)
+      : low_(Low(spec).ToDouble()),
+        high_(High(spec).ToDouble()),
+        least_(RoundUp(spec.dtype, low_)),
+        greatest_(-RoundUp(spec.dtype, -std::nextafter(high_, -HUGE_VAL))) {}
+
+  bool empty() const { return least_ > greatest_; }
+
+  double operator()(double fraction) const {
+    return std::min(std::max((low_ * (1 - fraction)) + (high_ * fraction), least_), greatest_);
+  }
+
+ private:
+  double low_;
+  double high_;
+  double least_;
+  double greatest_;
+};
+
+double Fraction(uint64_t bits) {
+  return static_cast<double>(static_cast<int64_t>(bits >> 11U)) * 0x1p-53;
+}
+
+// Stores convert(random bits) in each element, or zero with chance 1 - density.
+template <typename Element, typename Convert>
+absl::Status Draw(const InputSpec& spec, uint64_t key, Buffer& buffer, const StopToken& stop,
+                  const Convert& convert) {
+  const int64_t count = buffer.size() / static_cast<int64_t>(sizeof(Element));
+  const double density = spec.density.value_or(1);
+  std::byte* const data = buffer.data();
+  for (int64_t begin = 0; begin < count; begin += kDrawsBetweenStopChecks) {
+    RETURN_IF_ERROR(stop.Check());
+    const int64_t end = std::min(count, begin + kDrawsBetweenStopChecks);
+    for (int64_t i = begin; i < end; ++i) {
+      const bool kept = density == 1 || Fraction(RandomBits(~key, i)) < density;
+      const auto element = kept ? static_cast<Element>(convert(RandomBits(key, i))) : Element{0};
+      std::memcpy(data + (i * sizeof element), &element, sizeof element);
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The narrow floats take 16 random bits, so that a large tensor can look its elements up.
+absl::Status DrawNarrowFloats(const InputSpec& spec, uint64_t key, Buffer& buffer,
+                              const StopToken& stop) {
+  constexpr int64_t kLevels = int64_t{1} << 16U;
+  const FloatRange range(spec);
+  const auto encode = [&](uint64_t level) {
+    uint16_t element = 0;
+    StoreScalar(spec.dtype, Scalar::Float(range(static_cast<double>(level) / kLevels)),
+                reinterpret_cast<std::byte*>(&element));
+    return element;
+  };
+  if (buffer.size() < 4 * kLevels) {
+    return Draw<uint16_t>(spec, key, buffer, stop,
+                          [&](uint64_t bits) { return encode(bits >> 48U); });
+  }
+  std::vector<uint16_t> table(kLevels);
+  for (uint64_t level = 0; level < table.size(); ++level) table[level] = encode(level);
+  return Draw<uint16_t>(spec, key, buffer, stop, [&](uint64_t bits) { return table[bits >> 48U]; });
+}
+
+absl::Status DrawIntegers(const InputSpec& spec, uint64_t key, Buffer& buffer,
+                          const StopToken& stop) {
+  const auto low = static_cast<uint64_t>(Low(spec).ToInt());
+  const uint64_t width = static_cast<uint64_t>(High(spec).ToInt()) - low;
+  const auto convert = [=](uint64_t bits) {
+    return low + static_cast<uint64_t>((static_cast<__uint128_t>(bits) * width) >> 64U);
+  };
+  switch (SizeOf(spec.dtype)) {
+    case 1:
+      return Draw<uint8_t>(spec, key, buffer, stop, convert);
+    case 2:
+      return Draw<uint16_t>(spec, key, buffer, stop, convert);
+    case 4:
+      return Draw<uint32_t>(spec, key, buffer, stop, convert);
+    default:
+      return Draw<uint64_t>(spec, key, buffer, stop, convert);
+  }
+}
+
+}  // namespace
+
+absl::Status CheckDistribution(const InputSpec& spec) {
+  if (spec.density && (std::isnan(*spec.density) || *spec.density < 0 || *spec.density > 1)) {
+    return Invalid("density ", *spec.density, " is not between 0 and 1");
+  }
+  if (spec.density && spec.layout.rank() != 2) return Invalid("density needs a 2-d shape");
+  if (!spec.low && !spec.high) return absl::OkStatus();
+  const Scalar low = Low(spec);
+  const Scalar high = High(spec);
+  const auto refuse = [&](absl::string_view reason) {
+    return Invalid("cannot draw ", Name(spec.dtype), " values from low=", ToString(low),
+                   " up to high=", ToString(high), ": ", reason);
+  };
+  constexpr absl::string_view kEmpty = "there are none, as high is exclusive";
+  constexpr absl::string_view kTooWide = "that leaves the range of the dtype";
+  if (IsFloat(spec.dtype)) {
+    const auto fits = [&](Scalar bound) {
+      return std::abs(bound.ToDouble()) <= MaxFloat(spec.dtype);
+    };
+    if (!fits(low) || !fits(high)) return refuse(kTooWide);
+    return FloatRange(spec).empty() ? refuse(kEmpty) : absl::OkStatus();
+  }
+  const auto whole = [](Scalar bound) { return bound.ToDouble() == std::trunc(bound.ToDouble()); };
+  if (!whole(low) || !whole(high)) return refuse("the bounds must be whole numbers");
+  if (low.ToInt() >= high.ToInt()) return refuse(kEmpty);
+  if (low.ToInt() < MinInteger(spec.dtype) || high.ToInt() - 1 > MaxInteger(spec.dtype)) {
+    return refuse(kTooWide);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status DrawElements(const InputSpec& spec, uint64_t key, Buffer& buffer,
+                          const StopToken& stop) {
+  if (!IsFloat(spec.dtype)) return DrawIntegers(spec, key, buffer, stop);
+  if (SizeOf(spec.dtype) == 2) return DrawNarrowFloats(spec, key, buffer, stop);
+  const auto convert = [range = FloatRange(spec)](uint64_t bits) { return range(Fraction(bits)); };
+  return spec.dtype == DType::kF32 ? Draw<float>(spec, key, buffer, stop, convert)
+                                   : Draw<double>(spec, key, buffer, stop, convert);
+}
+
+}  // namespace stridewise

@@ -1,0 +1,29 @@
+// Input values that come from a seed.
+#pragma once
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "core/program/program.h"
+#include "core/status/stop.h"
+#include "core/tensor/allocator.h"
+
+namespace stridewise {
+
+// The `counter`th number of the SplitMix64 sequence that starts at `key`.
+constexpr uint64_t RandomBits(uint64_t key, uint64_t counter) {
+  uint64_t bits = key + ((counter + 1) * 0x9E3779B97F4A7C15U);
+  bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9U;
+  bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EBU;
+  return bits ^ (bits >> 31U);
+}
+
+// Refuses a `low`, `high` or `density` from which nothing of the dtype can be drawn.
+absl::Status CheckDistribution(const InputSpec& spec);
+
+// Fills `buffer` with elements drawn as `spec` says, which passes CheckDistribution. Each element
+// depends only on `key` and its place.
+absl::Status DrawElements(const InputSpec& spec, uint64_t key, Buffer& buffer,
+                          const StopToken& stop);
+
+}  // namespace stridewise

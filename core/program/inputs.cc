@@ -1,0 +1,188 @@
+#include "core/program/inputs.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "core/ops/promotion.h"
+#include "core/ops/spelling.h"
+#include "core/program/builder.h"
+#include "core/program/drawing.h"
+#include "core/status/macros.h"
+
+namespace stridewise {
+namespace {
+
+// For each input, the tensor supplied for it, or null.
+using Supply = std::vector<const Tensor*>;
+
+absl::Status CheckSupplied(const InputSpec& spec, const Tensor& tensor) {
+  if (tensor.dtype != spec.dtype || tensor.layout.shape != spec.layout.shape) {
+    return Invalid("input '", spec.name, "' is declared as ", Name(spec.dtype),
+                   ToString(spec.layout.shape), ", but was given ", Name(tensor.dtype),
+                   ToString(tensor.layout.shape));
+  }
+  const absl::Status fits = CheckFits(tensor.layout, tensor.dtype, tensor.buffer->size());
+  return fits.ok() ? fits : Invalid("input '", spec.name, "': ", fits.message());
+}
+
+absl::StatusOr<Supply> MatchByName(const Program& program,
+                                   absl::Span<const SuppliedInput> supplied) {
+  Supply supply(program.inputs.size(), nullptr);
+  if (supplied.empty()) return supply;
+  std::vector<std::string> names;
+  std::map<absl::string_view, size_t> positions;
+  for (const Input& input : program.inputs) {
+    positions[input.spec.name] = names.size();
+    names.push_back(input.spec.name);
+  }
+  for (const auto& [name, tensor] : supplied) {
+    const auto found = positions.find(name);
+    if (found == positions.end()) {
+      return Invalid("the program has no input '", name, "'", SuggestName(name, names));
+    }
+    if (supply[found->second] != nullptr) return Invalid("input '", name, "' is given twice");
+    RETURN_IF_ERROR(CheckSupplied(program.inputs[found->second].spec, tensor));
+    supply[found->second] = &tensor;
+  }
+  return supply;
+}
+
+// Whether each element of two layouts of one shape lies in the same place.
+bool SamePlaces(const Layout& a, const Layout& b) {
+  if (ElementCount(a.shape) == 0) return true;
+  for (int d = 0; d < a.rank(); ++d) {
+    if (a.shape[d] > 1 && a.strides[d] != b.strides[d]) return false;
+  }
+  return a.offset == b.offset;
+}
+
+// The program in which supplied tensors that share a buffer share a storage, unless it is
+// `program`.
+absl::StatusOr<std::optional<Program>> WithSuppliedAliasing(const Program& program,
+                                                            const Supply& supply) {
+  std::map<const Buffer*, std::vector<int>> sharers;
+  for (size_t i = 0; i < supply.size(); ++i) {
+    if (supply[i] != nullptr) sharers[supply[i]->buffer.get()].push_back(static_cast<int>(i));
+  }
+  std::vector<InputSpec> specs;
+  for (const auto& [buffer, group] : sharers) {
+    const int storage = program[program.inputs[group[0]].value].storage;
+    const auto as_declared = [&](int i) {
+      const Value& value = program[program.inputs[i].value];
+      return value.storage == storage && SamePlaces(value.layout, supply[i]->layout);
+    };
+    if (group.size() == 1 || std::all_of(group.begin(), group.end(), as_declared)) continue;
+    for (size_t i = specs.size(); i < supply.size(); ++i) specs.push_back(program.inputs[i].spec);
+    for (const int i : group) {
+      specs[i] = {specs[i].name, specs[i].dtype, supply[i]->layout};
+      if (i != group[0]) specs[i].base = group[0];
+    }
+  }
+  if (specs.empty()) return std::nullopt;
+  return Rebuild(program, std::move(specs));
+}
+
+// Copies `tensor` into the input's place in `buffer`.
+absl::Status CopySupplied(const InputSpec& spec, const Tensor& tensor, const BufferPtr& buffer,
+                          const InputOptions& options) {
+  const Tensor placed{spec.dtype, spec.layout, buffer};
+  RETURN_IF_ERROR(CopyElements(tensor, placed, *options.stop));
+  if (!MayOverlapItself(spec.layout)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const Tensor given, Contiguous(tensor, *options.allocator, *options.stop));
+  ASSIGN_OR_RETURN(const Tensor kept, Contiguous(placed, *options.allocator, *options.stop));
+  const int64_t size = SizeOf(spec.dtype);
+  if (std::memcmp(given.buffer->data() + (given.layout.offset * size), kept.buffer->data(),
+                  ElementCount(spec.layout.shape) * size) == 0) {
+    return absl::OkStatus();
+  }
+  return Invalid("input '", spec.name, "' has strides ", ToString(spec.layout.strides),
+                 ", which put elements in one place that differ in the given tensor");
+}
+
+// The storage of input `first` before any supplied tensor is copied in.
+absl::StatusOr<BufferPtr> NewStorage(const Program& program, size_t first, bool is_supplied,
+                                     const InputOptions& options) {
+  const InputSpec& spec = program.inputs[first].spec;
+  const int64_t bytes = program.storage_bytes[program[program.inputs[first].value].storage];
+  if (is_supplied) {
+    const bool covered =
+        IsDense(spec.layout) && ElementCount(spec.layout.shape) * SizeOf(spec.dtype) == bytes;
+    return covered ? options.allocator->Allocate(bytes) : options.allocator->AllocateZeroed(bytes);
+  }
+  ASSIGN_OR_RETURN(BufferPtr buffer, options.allocator->Allocate(bytes));
+  if (spec.contents != nullptr) {
+    std::copy_n(spec.contents->data(), bytes, buffer->data());
+  } else {
+    RETURN_IF_ERROR(DrawElements(spec, RandomBits(options.seed, first), *buffer, *options.stop));
+  }
+  return buffer;
+}
+
+// The buffer for the inputs in `group`, which are those of one storage.
+absl::StatusOr<BufferPtr> BindStorage(const Program& program, const std::vector<size_t>& group,
+                                      const Supply& supply, const InputOptions& options) {
+  const int64_t bytes = program.storage_bytes[program[program.inputs[group[0]].value].storage];
+  const Tensor* first = supply[group[0]];
+  const auto in_place = [&](size_t i) {
+    return supply[i] == nullptr || (supply[i]->buffer == first->buffer &&
+                                    SamePlaces(supply[i]->layout, program.inputs[i].spec.layout));
+  };
+  if (first != nullptr && first->buffer->size() >= bytes &&
+      std::all_of(group.begin(), group.end(), in_place)) {
+    return first->buffer;
+  }
+  ASSIGN_OR_RETURN(BufferPtr buffer, NewStorage(program, group[0], first != nullptr, options));
+  for (const size_t i : group) {
+    if (supply[i] == nullptr) continue;
+    RETURN_IF_ERROR(CopySupplied(program.inputs[i].spec, *supply[i], buffer, options));
+  }
+  return buffer;
+}
+
+}  // namespace
+
+absl::StatusOr<BufferPtr> ContentsFromData(DType dtype, const Layout& layout,
+                                           absl::Span<const Scalar> data, Allocator& allocator) {
+  ASSIGN_OR_RETURN(const Layout placed, CompleteLayout(layout));
+  const int64_t count = ElementCount(placed.shape);
+  if (static_cast<int64_t>(data.size()) != count) {
+    return Invalid("shape ", ToString(placed.shape), " needs ", count, " values, but there are ",
+                   data.size());
+  }
+  for (const Scalar value : data) {
+    if (!IsFloat(dtype) && !Fits(value, dtype)) {
+      return Invalid("the value ", ToString(value), " does not fit ", Name(dtype));
+    }
+  }
+  ASSIGN_OR_RETURN(BufferPtr contents, allocator.AllocateZeroed(Span(placed) * SizeOf(dtype)));
+  WriteElements(data, {dtype, placed, contents});
+  return contents;
+}
+
+absl::StatusOr<BufferPtr> ContentsFromStorage(DType dtype, absl::Span<const Scalar> storage,
+                                              Allocator& allocator) {
+  return ContentsFromData(dtype, {{static_cast<int64_t>(storage.size())}}, storage, allocator);
+}
+
+absl::StatusOr<BoundInputs> BindInputs(const Program& declared,
+                                       absl::Span<const SuppliedInput> supplied,
+                                       const InputOptions& options) {
+  ASSIGN_OR_RETURN(const Supply supply, MatchByName(declared, supplied));
+  BoundInputs bound;
+  ASSIGN_OR_RETURN(bound.program, WithSuppliedAliasing(declared, supply));
+  const Program& program = bound.program ? *bound.program : declared;
+
+  std::map<int, std::vector<size_t>> groups;
+  for (size_t i = 0; i < program.inputs.size(); ++i) {
+    groups[program[program.inputs[i].value].storage].push_back(i);
+  }
+  bound.buffers.resize(program.inputs.size());
+  for (const auto& [storage, group] : groups) {
+    ASSIGN_OR_RETURN(const BufferPtr buffer, BindStorage(program, group, supply, options));
+    for (const size_t i : group) bound.buffers[i] = buffer;
+  }
+  return bound;
+}
+
+}  // namespace stridewise
