@@ -1,0 +1,24 @@
+// NumPy's .npy files.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "core/files/file.h"
+#include "core/tensor/tensor.h"
+
+namespace stridewise {
+
+inline constexpr absl::string_view kNpyMagic = "\x93NUMPY";
+
+// Reads format versions 1 to 3, in either byte order. Fortran order gives column-major strides.
+absl::StatusOr<Tensor> ReadNpy(const InputFile& file, Allocator& allocator = DefaultAllocator());
+
+// In C order. NumPy has no bf16, so that is widened to f32.
+absl::Status WriteNpy(const std::string& path, const Tensor& tensor);
+
+// The bf16 tensor that WriteNpy widened to this f32 one. Refuses an element that would be rounded.
+absl::StatusOr<Tensor> NarrowToBF16(const Tensor& widened);
+
+}  // namespace stridewise

@@ -1,0 +1,117 @@
+#include "core/files/safetensors.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "core/files/encoding.h"
+#include "core/status/macros.h"
+#include "nlohmann/json.hpp"
+
+namespace stridewise {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int64_t kLengthBytes = 8;
+constexpr uint64_t kMaxJsonBytes = 100'000'000;  // The format's own limit.
+
+std::string SafetensorsName(DType dtype) { return absl::AsciiStrToUpper(Name(dtype)); }
+
+std::string TensorLabel(absl::string_view name) {
+  return absl::StrCat("tensor '", absl::Utf8SafeCHexEscape(name), "'");
+}
+
+std::optional<Dims> SizesAt(const Json& object, const char* key) {
+  const auto list = object.find(key);
+  if (list == object.end() || !list->is_array()) return std::nullopt;
+  Dims sizes;
+  for (const Json& size : *list) {
+    if (!size.is_number_unsigned() || size.get<uint64_t>() > INT64_MAX / 2) return std::nullopt;
+    sizes.push_back(size.get<int64_t>());
+  }
+  return sizes;
+}
+
+absl::StatusOr<SafetensorsEntry> ParseEntry(const InputFile& file, const std::string& name,
+                                            const Json& fields, int64_t data_start) {
+  const auto dtype = fields.find("dtype");
+  const std::optional<Dims> shape = SizesAt(fields, "shape");
+  const Dims range = SizesAt(fields, "data_offsets").value_or(Dims());
+  if (dtype == fields.end() || !dtype->is_string() || !shape || !CheckShape(*shape).ok() ||
+      range.size() != 2 || range[0] > range[1]) {
+    return Invalid(file.path(), ": ", TensorLabel(name),
+                   " lacks a valid dtype, shape or data_offsets");
+  }
+  SafetensorsEntry entry{name, dtype->get<std::string>(), *shape, data_start + range[0],
+                         range[1] - range[0]};
+  RETURN_IF_ERROR(file.CheckHas(entry.offset, entry.bytes, TensorLabel(name)));
+  return entry;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<SafetensorsEntry>> ListSafetensors(const InputFile& file) {
+  ASSIGN_OR_RETURN(const std::string length_field, file.ReadString(0, kLengthBytes, "the header"));
+  if (FromLittleEndian(length_field) > kMaxJsonBytes) {
+    return Invalid(file.path(), ": the .safetensors header is longer than ", kMaxJsonBytes,
+                   " bytes");
+  }
+  const auto length = static_cast<int64_t>(FromLittleEndian(length_field));
+  ASSIGN_OR_RETURN(const std::string text, file.ReadString(kLengthBytes, length, "the header"));
+  const Json header = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (!header.is_object())
+    return Invalid(file.path(), ": the .safetensors header is not valid JSON");
+  std::vector<SafetensorsEntry> entries;
+  for (const auto& item : header.items()) {
+    if (item.key() == "__metadata__") continue;
+    ASSIGN_OR_RETURN(entries.emplace_back(),
+                     ParseEntry(file, item.key(), item.value(), kLengthBytes + length));
+  }
+  return entries;
+}
+
+absl::StatusOr<Tensor> ReadSafetensor(const InputFile& file, const SafetensorsEntry& entry,
+                                      Allocator& allocator) {
+  const std::string label = TensorLabel(entry.name);
+  const std::optional<DType> dtype = DTypeNamed(absl::AsciiStrToLower(entry.dtype));
+  if (!dtype) {
+    return Invalid(file.path(), ": ", label, " has dtype ", absl::CHexEscape(entry.dtype),
+                   ", which is not supported");
+  }
+  if (entry.bytes != PackedBytes(*dtype, entry.shape)) {
+    return Invalid(file.path(), ": ", label, " has ", entry.bytes, " bytes, but ", Name(*dtype),
+                   ToString(entry.shape), " takes ", PackedBytes(*dtype, entry.shape));
+  }
+  ASSIGN_OR_RETURN(BufferPtr buffer, file.ReadBuffer(entry.offset, entry.bytes, label, allocator));
+  return Tensor{*dtype, ContiguousLayout(entry.shape), std::move(buffer)};
+}
+
+absl::Status WriteSafetensors(const std::string& path, std::vector<NamedTensor> tensors) {
+  // The format allows no padding between tensors, so the widest go first to keep all aligned.
+  std::sort(tensors.begin(), tensors.end(), [](const NamedTensor& a, const NamedTensor& b) {
+    return std::pair(-SizeOf(a.tensor.dtype), a.name) < std::pair(-SizeOf(b.tensor.dtype), b.name);
+  });
+  Json header = Json::object();
+  uint64_t end = 0;
+  for (const auto& [name, tensor] : tensors) {
+    const Dims& shape = tensor.layout.shape;
+    const uint64_t begin = std::exchange(end, end + PackedBytes(tensor.dtype, shape));
+    header[name] = {{"dtype", SafetensorsName(tensor.dtype)},
+                    {"shape", std::vector<int64_t>(shape.begin(), shape.end())},
+                    {"data_offsets", {begin, end}}};
+  }
+  std::string text = header.dump(-1, ' ', false, Json::error_handler_t::replace);
+  text.resize((text.size() + 7) / 8 * 8, ' ');
+  ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path));
+  RETURN_IF_ERROR(file.Append(ToLittleEndian(text.size(), kLengthBytes) + text));
+  for (const NamedTensor& named : tensors) {
+    ASSIGN_OR_RETURN(const Tensor packed, Contiguous(named.tensor, DefaultAllocator()));
+    RETURN_IF_ERROR(file.Append(ElementBytes(packed)));
+  }
+  return std::move(file).Commit();
+}
+
+}  // namespace stridewise

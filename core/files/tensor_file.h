@@ -1,0 +1,35 @@
+// A file of tensors in either format, told apart by its contents.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/files/file.h"
+#include "core/files/safetensors.h"
+#include "core/tensor/tensor.h"
+
+namespace stridewise {
+
+class TensorFile {
+ public:
+  // Reads no elements yet.
+  static absl::StatusOr<TensorFile> Open(const std::string& path);
+
+  bool is_npy() const { return is_npy_; }
+  // Sorted. The one tensor of a .npy file has the empty name.
+  std::vector<std::string> Names() const;
+
+  // The tensor of that name, or else the file's only one.
+  absl::StatusOr<Tensor> Read(const std::string& name) const;
+
+ private:
+  explicit TensorFile(InputFile file) : file_(std::move(file)) {}
+
+  InputFile file_;
+  bool is_npy_ = false;
+  std::vector<SafetensorsEntry> entries_;
+};
+
+}  // namespace stridewise
