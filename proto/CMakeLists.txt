@@ -50,3 +50,5 @@ stridewise_generated_library(grpc STATIC SOURCES ${services} USES stridewise_pro
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
 stridewise_protoc(health ${GRPC_PROTO_DIR} FILES grpc/health/v1/health.proto)
 stridewise_generated_library(health_proto OBJECT SOURCES ${health} USES protobuf::libprotobuf)
+
+add_subdirectory(wire)

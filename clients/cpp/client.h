@@ -112,7 +112,7 @@ class Client {
   // Connects at the first call, without TLS. `address` is "host:port" or any gRPC target.
   static Client Connect(const std::string& address);
   // For an embedded server, or a channel with credentials of its own.
-  explicit Client(std::shared_ptr<grpc::Channel> channel);
+  explicit Client(const std::shared_ptr<grpc::Channel>& channel);
 
   // Runs one program, on a stream of its own. For many, a Session is quicker.
   absl::StatusOr<RunResult> Run(v1::RunRequest request, const NamedTensors& inputs = {},

@@ -1,0 +1,285 @@
+#include "clients/cpp/client.h"
+
+#include <cstring>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+#include "clients/cpp/transport.h"
+#include "core/status/macros.h"
+#include "proto/wire/text.h"
+
+namespace stridewise {
+namespace {
+
+absl::Status DecodeError(const v1::Error& error) {
+  const auto code = static_cast<absl::StatusCode>(error.code());
+  return {code == absl::StatusCode::kOk ? absl::StatusCode::kUnknown : code, error.message()};
+}
+
+// Sees to it that the server can parse the message, so that it can say what is wrong with the text.
+void MakeSendable(v1::Program& program) {
+  program.set_file_name(wire::ToUtf8(program.file_name()));
+  if (!wire::IsUtf8(program.text())) program.set_file_contents(std::string(program.text()));
+}
+
+// `subject` is a v1::RunRequest or a v1::Case.
+template <typename Subject>
+void AddInputs(const NamedTensors& inputs, wire::Outbox& outbox, Subject& subject) {
+  MakeSendable(*subject.mutable_program());
+  for (const auto& [name, tensor] : inputs) {
+    (*subject.mutable_inputs())[wire::ToUtf8(name)] = outbox.Add(tensor);
+  }
+}
+
+v1::Answer EncodeTargetAnswer(const TargetAnswer& answer, wire::Outbox& outbox) {
+  v1::Answer message;
+  message.set_outcome(answer.outcome);
+  message.set_message(wire::ToUtf8(answer.message));
+  for (const Tensor& output : answer.outputs) *message.add_outputs() = outbox.Add(output);
+  message.set_has_layouts(answer.has_layouts);
+  for (const BufferPtr& storage : answer.input_storages) {
+    message.add_input_storages(outbox.Add(storage));
+  }
+  return message;
+}
+
+// Gives the tensors buffers of their own, which they share among themselves as before.
+absl::Status CopyStorages(std::vector<Tensor>& tensors) {
+  std::map<BufferPtr, BufferPtr> copies;
+  for (Tensor& tensor : tensors) {
+    BufferPtr& copy = copies[tensor.buffer];
+    if (copy == nullptr) {
+      ASSIGN_OR_RETURN(copy, DefaultAllocator().Allocate(tensor.buffer->size()));
+      std::memcpy(copy->data(), tensor.buffer->data(), copy->size());
+    }
+    tensor.buffer = copy;
+  }
+  return absl::OkStatus();
+}
+
+template <typename Request, typename Response>
+absl::Status AnswerTrials(const v1::Trials& message, const ClientTarget& target,
+                          ClientStream<Request, Response>& stream) {
+  if (!target) return Invalid("the target is on the client's side, but none was given");
+  std::vector<TargetTrial> trials;
+  for (const v1::Trial& trial : message.trials()) {
+    ASSIGN_OR_RETURN(std::vector<Tensor> inputs, stream.inbox().Decode(trial.inputs()));
+    if (message.trials_size() > 1) RETURN_IF_ERROR(CopyStorages(inputs));
+    trials.push_back({trial.program(), std::move(inputs)});
+  }
+  ASSIGN_OR_RETURN(const std::vector<TargetAnswer> answers, target(trials));
+  if (answers.size() != trials.size()) {
+    return Invalid("the target gave ", answers.size(), " answers to ", trials.size(), " trials");
+  }
+  for (const TargetAnswer& answer : answers) {
+    Request request;
+    *request.mutable_answer() = EncodeTargetAnswer(answer, stream.outbox());
+    RETURN_IF_ERROR(stream.Send(std::move(request)));
+  }
+  return absl::OkStatus();
+}
+
+template <typename Request, typename Response>
+absl::StatusOr<Response> NextResponse(ClientStream<Request, Response>& stream) {
+  Response response;
+  ASSIGN_OR_RETURN(const bool received, stream.Receive(response));
+  if (!received) return absl::UnavailableError("the server ended the stream without an answer");
+  return response;
+}
+
+// Works for a v1::JudgeResponse and a v1::CheckResponse.
+template <typename Response>
+absl::StatusOr<v1::Judgement> JudgementIn(const Response& response) {
+  if (response.has_error()) return DecodeError(response.error());
+  return response.judgement();
+}
+
+bool HasElements(const v1::Output& output) { return output.has_data() || output.has_values(); }
+
+absl::StatusOr<Tensor> DecodeOutput(const v1::Output& output, const wire::Inbox& inbox) {
+  if (output.has_data()) return inbox.Decode(output.data());
+  ASSIGN_OR_RETURN(const DType dtype, wire::DecodeDType(output.dtype()));
+  ASSIGN_OR_RETURN(const Layout layout, wire::DecodeLayout(output.shape(), {}, 0));
+  return wire::DecodeValues(output.values(), dtype, layout, DefaultAllocator());
+}
+
+class StreamSession final : public Session {
+ public:
+  explicit StreamSession(ClientStreamPtr<v1::RunStreamRequest, v1::RunStreamResponse> stream)
+      : stream_(std::move(stream)) {}
+  ~StreamSession() override { stream_->Close(); }
+
+  absl::StatusOr<RunResult> Run(v1::RunRequest request, const NamedTensors& inputs) override {
+    AddInputs(inputs, stream_->outbox(), request);
+    v1::RunStreamRequest step;
+    *step.mutable_run() = std::move(request);
+    return Take(std::move(step));
+  }
+
+  absl::StatusOr<v1::Tensor> Upload(const Tensor& tensor) override {
+    v1::Tensor resident = stream_->outbox().Add(tensor);
+    v1::RunStreamRequest step;
+    step.mutable_keep()->add_storages(resident.storage());
+    RETURN_IF_ERROR(Take(std::move(step)).status());
+    return resident;
+  }
+
+  absl::StatusOr<Tensor> Fetch(const v1::Tensor& resident) override {
+    v1::RunStreamRequest step;
+    *step.mutable_fetch()->add_tensors() = resident;
+    ASSIGN_OR_RETURN(const RunResult result, Take(std::move(step)));
+    if (result.outputs.size() != 1) return absl::InternalError("the server sent no tensor");
+    return result.outputs[0];
+  }
+
+  absl::Status Release(const v1::Tensor& resident) override {
+    v1::RunStreamRequest step;
+    step.mutable_release()->add_storages(resident.storage());
+    return Take(std::move(step)).status();
+  }
+
+ private:
+  absl::StatusOr<RunResult> Take(v1::RunStreamRequest step) {
+    RETURN_IF_ERROR(stream_->Send(std::move(step)));
+    ASSIGN_OR_RETURN(v1::RunStreamResponse response, NextResponse(*stream_));
+    if (response.has_error()) return DecodeError(response.error());
+    RunResult result{.response = std::move(*response.mutable_result())};
+    wire::Inbox& inbox = stream_->inbox();
+    for (const v1::Output& output : result.response.outputs()) {
+      if (!HasElements(output)) continue;
+      ASSIGN_OR_RETURN(result.outputs.emplace_back(), DecodeOutput(output, inbox));
+    }
+    for (const auto& [name, output] : result.response.mutated_inputs()) {
+      if (!HasElements(output)) continue;
+      ASSIGN_OR_RETURN(result.mutated_inputs[name], DecodeOutput(output, inbox));
+    }
+    inbox.Clear();
+    return result;
+  }
+
+  ClientStreamPtr<v1::RunStreamRequest, v1::RunStreamResponse> stream_;
+};
+
+class StreamChecker final : public Checker {
+ public:
+  StreamChecker(ClientStreamPtr<v1::CheckRequest, v1::CheckResponse> stream,
+                const v1::Target& target, ClientTarget client_target)
+      : stream_(std::move(stream)), client_target_(std::move(client_target)) {
+    v1::CheckRequest request;
+    *request.mutable_target() = target;
+    stream_->Send(std::move(request)).IgnoreError();  // The stream remembers it for Check.
+  }
+  ~StreamChecker() override { stream_->Close(); }
+
+  absl::StatusOr<v1::Judgement> Check(v1::Case test_case, const NamedTensors& inputs) override {
+    AddInputs(inputs, stream_->outbox(), test_case);
+    v1::CheckRequest request;
+    *request.mutable_test_case() = std::move(test_case);
+    RETURN_IF_ERROR(stream_->Send(std::move(request)));
+    while (true) {
+      ASSIGN_OR_RETURN(const v1::CheckResponse response, NextResponse(*stream_));
+      if (!response.has_trials()) return JudgementIn(response);
+      RETURN_IF_ERROR(AnswerTrials(response.trials(), client_target_, *stream_));
+    }
+  }
+
+ private:
+  ClientStreamPtr<v1::CheckRequest, v1::CheckResponse> stream_;
+  ClientTarget client_target_;
+};
+
+}  // namespace
+
+Client Client::Connect(const std::string& address) {
+  return Client(Transport::OpenChannel(address));
+}
+
+Client::Client(const std::shared_ptr<grpc::Channel>& channel)
+    : transport_(Transport::Over(channel)) {}
+
+absl::StatusOr<RunResult> Client::Run(v1::RunRequest request, const NamedTensors& inputs,
+                                      const CallOptions& options) const {
+  return OpenSession(options)->Run(std::move(request), inputs);
+}
+
+std::unique_ptr<Session> Client::OpenSession(const CallOptions& options) const {
+  return std::make_unique<StreamSession>(transport_->RunStream(options));
+}
+
+absl::StatusOr<v1::PlanResponse> Client::Plan(const v1::PlanRequest& request,
+                                              const CallOptions& options) const {
+  v1::PlanRequest sendable = request;
+  MakeSendable(*sendable.mutable_program());
+  return transport_->Plan(sendable, options);
+}
+
+absl::StatusOr<v1::DescribeResponse> Client::Describe(const CallOptions& options) const {
+  return transport_->Describe(options);
+}
+
+absl::StatusOr<v1::Judgement> Client::Judge(v1::Claim claim, const NamedTensors& inputs,
+                                            const TargetAnswer& answer,
+                                            const CallOptions& options) const {
+  const auto stream = transport_->Judge(options);
+  AddInputs(inputs, stream->outbox(), *claim.mutable_test_case());
+  *claim.mutable_answer() = EncodeTargetAnswer(answer, stream->outbox());
+  v1::JudgeRequest request;
+  *request.mutable_claim() = std::move(claim);
+  RETURN_IF_ERROR(stream->Send(std::move(request)));
+  ASSIGN_OR_RETURN(const v1::JudgeResponse response, NextResponse(*stream));
+  stream->Close();
+  return JudgementIn(response);
+}
+
+std::unique_ptr<Checker> Client::OpenChecker(const v1::Target& target, ClientTarget client_target,
+                                             const CallOptions& options) const {
+  return std::make_unique<StreamChecker>(transport_->Check(options), target,
+                                         std::move(client_target));
+}
+
+absl::Status Client::Generate(
+    v1::GenerateRequest request,
+    const std::function<absl::Status(int64_t, const std::string&)>& on_program,
+    const CallOptions& options) const {
+  v1::Block& rest = *request.mutable_block();
+  do {
+    ASSIGN_OR_RETURN(const v1::GenerateResponse response, transport_->Generate(request, options));
+    if (response.programs().empty()) break;
+    for (const std::string& text : response.programs()) {
+      RETURN_IF_ERROR(on_program(rest.begin(), text));
+      rest.set_begin(rest.begin() + 1);
+    }
+  } while (rest.begin() < rest.end());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::CampaignSummary> Client::Fuzz(const v1::Campaign& campaign,
+                                                 const FuzzObserver& observer,
+                                                 const ClientTarget& client_target,
+                                                 const CallOptions& options) const {
+  const auto stream = transport_->Fuzz(options);
+  v1::FuzzRequest request;
+  *request.mutable_campaign() = campaign;
+  RETURN_IF_ERROR(stream->Send(std::move(request)));
+  while (true) {
+    ASSIGN_OR_RETURN(const v1::FuzzResponse response, NextResponse(*stream));
+    if (response.has_summary()) {
+      stream->Close();
+      return response.summary();
+    }
+    if (response.has_trials()) {
+      RETURN_IF_ERROR(AnswerTrials(response.trials(), client_target, *stream));
+    } else if (response.has_finding() && observer.on_finding) {
+      RETURN_IF_ERROR(observer.on_finding(response.finding()));
+    } else if (response.has_progress() && observer.on_progress) {
+      RETURN_IF_ERROR(observer.on_progress(response.progress()));
+    }
+  }
+}
+
+std::string VerdictName(v1::Verdict verdict) {
+  return absl::AsciiStrToLower(absl::StripPrefix(v1::Verdict_Name(verdict), "VERDICT_"));
+}
+
+}  // namespace stridewise
