@@ -14,6 +14,7 @@
 namespace stridewise {
 
 inline constexpr const char* kDefaultAddress = "127.0.0.1:50051";
+inline constexpr const char* kThisProgram = "/proc/self/exe";
 
 // This release, such as "0.1.0".
 const char* Version();
@@ -51,7 +52,7 @@ struct ServerOptions {
   // "auto" is the first.
   std::vector<DeviceFactory> devices = BuiltInDevices();
   // The program whose copies run the devices under test. Its main calls RunIfTargetProcess.
-  std::string target_program = "/proc/self/exe";
+  std::string target_program = kThisProgram;
   // What is logged to stderr: "debug" (every call), "info", "warning", "error" or "off".
   std::string log_level = "off";
 };

@@ -1,0 +1,22 @@
+find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(ZLIB REQUIRED)
+
+stridewise_library(server
+  SOURCES
+    child_target.cc delivery.cc describing.cc devices.cc engine.cc fuzz_wire.cc inputs.cc judging.cc log.cc
+    metrics.cc options.cc program_cache.cc program_wire.cc run.cc serve.cc server.cc slots.cc
+    socket.cc summary.cc target_process.cc thread_pool.cc
+  USES stridewise_device)
+target_link_libraries(stridewise_server PRIVATE
+  stridewise_fuzz stridewise_reference_device stridewise_text stridewise_wire stridewise_grpc
+  gRPC::grpc++_reflection prometheus-cpp::pull spdlog::spdlog ZLIB::ZLIB)
+target_link_libraries(stridewise_server INTERFACE $<TARGET_OBJECTS:stridewise_health_proto>)
+add_dependencies(stridewise_server stridewise_health_proto)
+set_source_files_properties(options.cc PROPERTIES
+  COMPILE_DEFINITIONS STRIDEWISE_VERSION="${PROJECT_VERSION}")
+if(TARGET stridewise_cpu)
+  target_link_libraries(stridewise_server PRIVATE stridewise_cpu stridewise_plan)
+else()
+  target_sources(stridewise_server PRIVATE without_cpu.cc)
+endif()

@@ -1,0 +1,16 @@
+// Says where an error arose.
+#pragma once
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+
+namespace stridewise {
+
+// `status`, with "place: " before the message if it is an error.
+inline absl::Status At(absl::string_view place, const absl::Status& status) {
+  if (status.ok()) return status;
+  return {status.code(), absl::StrCat(place, ": ", status.message())};
+}
+
+}  // namespace stridewise

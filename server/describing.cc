@@ -1,0 +1,95 @@
+// The RPCs that say what the server would do.
+#include "core/fuzz/generate/generator.h"
+#include "core/fuzz/profile.h"
+#include "core/ops/op.h"
+#include "core/plan/summary.h"
+#include "core/program/builder.h"
+#include "core/program/text/parse.h"
+#include "server/delivery.h"
+#include "server/handlers.h"
+#include "server/program_wire.h"
+
+namespace stridewise {
+namespace {
+
+v1::Kernel EncodeKernel(const KernelSummary& kernel) {
+  v1::Kernel message;
+  message.set_kind(kernel.kind);
+  message.mutable_ops()->Assign(kernel.ops.begin(), kernel.ops.end());
+  message.mutable_domain()->Assign(kernel.domain.begin(), kernel.domain.end());
+  message.set_bytes_read(kernel.bytes_read);
+  message.set_bytes_written(kernel.bytes_written);
+  return message;
+}
+
+v1::OpDescription EncodeOp(const Op& op) {
+  v1::OpDescription message;
+  message.set_name(absl::StrCat(op.name, op.Has(kOnlyInPlace) ? "_" : ""));
+  message.set_family(FamilyName(op));
+  message.set_signature(Signature(op));
+  for (const Param& param : op.params) message.add_parameters(std::string(param.name));
+  message.set_has_in_place(op.Has(kInPlaceForm) && !op.Has(kOnlyInPlace));
+  message.set_has_out(op.Has(kOutForm));
+  return message;
+}
+
+v1::Description EncodeDescription(const std::string& name, const std::string& description) {
+  v1::Description message;
+  message.set_name(name);
+  message.set_description(description);
+  return message;
+}
+
+v1::Limits EncodeLimits(const ServerLimits& limits) {
+  v1::Limits message;
+  message.set_memory_bytes(limits.memory_bytes);
+  message.set_message_bytes(wire::kMaxMessageBytes);
+  message.set_program_text_bytes(kMaxTextBytes);
+  message.set_program_nodes(kMaxNodes);
+  message.set_rank(kMaxRank);
+  message.set_returned_values(kMaxReturnedValues);
+  message.set_calls(limits.calls);
+  message.set_workers(limits.workers);
+  message.set_campaigns(limits.campaigns);
+  message.set_idle_seconds(std::chrono::duration<double>(limits.idle_timeout).count());
+  return message;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::PlanResponse> HandlePlan(Engine& engine, const v1::PlanRequest& request,
+                                            const StopToken& stop) {
+  v1::PlanResponse response;
+  ASSIGN_OR_RETURN(*response.mutable_placement(), engine.devices.Resolve(request.device()));
+  ASSIGN_OR_RETURN(const Slots::Slot worker, engine.TakeWorker(stop));
+  ASSIGN_OR_RETURN(const Program program, DecodeProgram(request.program(), engine.memory, stop));
+  ASSIGN_OR_RETURN(const PlanSummary plan, SummarizePlan(program, stop));
+  for (const KernelSummary& kernel : plan.kernels) *response.add_kernels() = EncodeKernel(kernel);
+  response.set_input_bytes(plan.input_bytes);
+  response.set_output_bytes(plan.output_bytes);
+  response.set_peak_bytes(plan.peak_bytes);
+  return response;
+}
+
+absl::StatusOr<v1::DescribeResponse> HandleDescribe(Engine& engine,
+                                                    const v1::DescribeRequest& /*request*/,
+                                                    const StopToken& /*stop*/) {
+  v1::DescribeResponse response;
+  response.set_version(Version());
+  response.set_generator_version(kGeneratorVersion);
+  for (const Op* op : AllOps()) *response.add_ops() = EncodeOp(*op);
+  for (const DTypeInfo& dtype : kDTypes) response.add_dtypes(dtype.name);
+  for (const std::string& name : engine.devices.names()) {
+    // One that cannot be made is left out. A request for it gets the reason.
+    if (const absl::StatusOr<Device*> device = engine.devices.Get(name); device.ok()) {
+      *response.add_devices() = EncodeDescription(name, (*device)->description());
+    }
+  }
+  for (const Profile& profile : BuiltInProfiles()) {
+    *response.add_profiles() = EncodeDescription(profile.name, profile.description);
+  }
+  *response.mutable_limits() = EncodeLimits(engine.limits);
+  return response;
+}
+
+}  // namespace stridewise

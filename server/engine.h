@@ -1,0 +1,45 @@
+// What the calls to one server share.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/program/program.h"
+#include "core/status/stop.h"
+#include "core/tensor/allocator.h"
+#include "server/devices.h"
+#include "server/log.h"
+#include "server/metrics.h"
+#include "server/options.h"
+#include "server/program_cache.h"
+#include "server/slots.h"
+
+namespace stridewise {
+
+// Refuses options that no server can work with.
+absl::Status CheckServerOptions(const ServerOptions& options);
+
+// Thread-safe. Each member may use those above it.
+struct Engine {
+  // The options pass CheckServerOptions.
+  Engine(const ServerOptions& options, Log opened_log);
+
+  // Work is done while holding one of these, and waiting for a client never is.
+  absl::StatusOr<Slots::Slot> TakeWorker(const StopToken& stop);
+
+  // Refuses a program that would not fit the memory budget even if it ran alone.
+  absl::Status Admit(const Program& program, const StopToken& stop) const;
+
+  const ServerLimits limits;  // With a number in place of each 0.
+  const std::string target_program;
+  const Log log;
+  BufferPool memory;
+  Devices devices;
+  ProgramCache programs;
+  Slots calls;
+  Slots workers;
+  Slots campaigns;
+  Metrics metrics;
+};
+
+}  // namespace stridewise

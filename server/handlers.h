@@ -1,0 +1,37 @@
+// What each RPC does. Handlers block, run on the server's own threads, and know nothing of gRPC.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "core/status/stop.h"
+#include "proto/wire/stream.h"
+#include "server/engine.h"
+#include "stridewise/v1/service.pb.h"
+
+namespace stridewise {
+
+using RunStream = wire::Stream<v1::RunStreamRequest, v1::RunStreamResponse>;
+using JudgeStream = wire::Stream<v1::JudgeRequest, v1::JudgeResponse>;
+using CheckStream = wire::Stream<v1::CheckRequest, v1::CheckResponse>;
+using FuzzStream = wire::Stream<v1::FuzzRequest, v1::FuzzResponse>;
+
+// run.cc
+absl::StatusOr<v1::RunResponse> HandleRun(Engine& engine, const v1::RunRequest& request,
+                                          const StopToken& stop);
+absl::Status HandleRunStream(Engine& engine, RunStream& stream, const StopToken& stop);
+
+// describing.cc
+absl::StatusOr<v1::PlanResponse> HandlePlan(Engine& engine, const v1::PlanRequest& request,
+                                            const StopToken& stop);
+absl::StatusOr<v1::DescribeResponse> HandleDescribe(Engine& engine,
+                                                    const v1::DescribeRequest& request,
+                                                    const StopToken& stop);
+
+// judging.cc
+absl::Status HandleJudge(Engine& engine, JudgeStream& stream, const StopToken& stop);
+absl::Status HandleCheck(Engine& engine, CheckStream& stream, const StopToken& stop);
+absl::Status HandleFuzz(Engine& engine, FuzzStream& stream, const StopToken& stop);
+absl::StatusOr<v1::GenerateResponse> HandleGenerate(Engine& engine,
+                                                    const v1::GenerateRequest& request,
+                                                    const StopToken& stop);
+
+}  // namespace stridewise

@@ -1,0 +1,42 @@
+#include "server/program_cache.h"
+
+#include <utility>
+
+namespace stridewise {
+namespace {
+
+// Roughly what keeping `program` costs.
+int64_t BytesOf(const Program& program) {
+  size_t bytes = (program.values.size() * sizeof(Value)) + (program.nodes.size() * sizeof(Node));
+  for (const Input& input : program.inputs) {
+    if (input.spec.contents != nullptr) bytes += input.spec.contents->size();
+  }
+  return static_cast<int64_t>(bytes);
+}
+
+}  // namespace
+
+std::shared_ptr<const CompiledProgram> ProgramCache::Find(const std::string& key) {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_key_.find(key);
+  if (found == by_key_.end()) return nullptr;
+  entries_.splice(entries_.begin(), entries_, found->second);
+  return found->second->compiled;
+}
+
+void ProgramCache::Insert(std::string key, std::shared_ptr<const CompiledProgram> compiled) {
+  const int64_t bytes = std::ssize(key) + BytesOf(compiled->program);
+  if (bytes > max_bytes_ / 8) return;
+  const std::lock_guard lock(mutex_);
+  if (by_key_.contains(key)) return;
+  entries_.push_front({std::move(key), std::move(compiled), bytes});
+  by_key_[entries_.front().key] = entries_.begin();
+  bytes_ += bytes;
+  while (std::ssize(entries_) > max_programs_ || bytes_ > max_bytes_) {
+    bytes_ -= entries_.back().bytes;
+    by_key_.erase(entries_.back().key);
+    entries_.pop_back();
+  }
+}
+
+}  // namespace stridewise

@@ -1,0 +1,23 @@
+// Programs to and from their messages. Whatever is decoded goes through ProgramBuilder.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/program/program.h"
+#include "core/status/stop.h"
+#include "core/tensor/allocator.h"
+#include "stridewise/v1/program.pb.h"
+
+namespace stridewise {
+
+// The inputs' contents come from `allocator`.
+absl::StatusOr<Program> DecodeProgram(const v1::Program& message, Allocator& allocator,
+                                      const StopToken& stop);
+
+// Leaves out the inputs' contents.
+v1::Graph EncodeGraph(const Program& program);
+
+// The inverse of EncodeGraph, given a storage for each input.
+absl::StatusOr<Program> DecodeGraph(const v1::Graph& graph, absl::Span<const BufferPtr> storages);
+
+}  // namespace stridewise

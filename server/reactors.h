@@ -1,0 +1,133 @@
+// gRPC's callbacks for one call, turned into what a blocking handler needs. A reactor deletes itself
+// once its call is over, so it must not be touched after Finish.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "core/status/macros.h"
+#include "core/status/stop.h"
+#include "grpcpp/server_context.h"
+#include "grpcpp/support/server_callback.h"
+
+namespace stridewise {
+
+inline StopToken::Clock::time_point DeadlineOf(const grpc::CallbackServerContext& context) {
+  constexpr std::chrono::hours kAsGoodAsNever(24 * 365);
+  const auto left = context.deadline() - std::chrono::system_clock::now();
+  return left > kAsGoodAsNever ? StopToken::Clock::time_point::max()
+                               : StopToken::Clock::now() + left;
+}
+
+class UnaryReactor final : public grpc::ServerUnaryReactor {
+ public:
+  explicit UnaryReactor(const grpc::CallbackServerContext& context) : stop_(DeadlineOf(context)) {}
+
+  const StopToken& stop() const { return stop_; }
+
+ private:
+  void OnCancel() override { stop_.Cancel(); }
+  void OnDone() override { delete this; }
+
+  StopToken stop_;
+};
+
+// Reads one message ahead of the handler and writes one behind it, so a slow peer holds little
+// memory. A peer that keeps the handler waiting for `idle_timeout` ends the call.
+template <typename Request, typename Response>
+class StreamReactor final : public grpc::ServerBidiReactor<Request, Response> {
+ public:
+  StreamReactor(grpc::CallbackServerContext& context, std::chrono::milliseconds idle_timeout)
+      : context_(context), idle_timeout_(idle_timeout), stop_(DeadlineOf(context)) {}
+
+  const StopToken& stop() const { return stop_; }
+
+  // False at the end of the stream.
+  absl::StatusOr<bool> Read(Request& message) {
+    if (!std::exchange(has_read_, true)) ReadAhead();
+    RETURN_IF_ERROR(AwaitEndOf(reading_));
+    if (!reading_.succeeded) return false;
+    message = std::move(incoming_);
+    ReadAhead();
+    return true;
+  }
+
+  absl::Status Write(Response message) {
+    RETURN_IF_ERROR(AwaitEndOf(writing_));
+    if (!writing_.succeeded) return absl::CancelledError("the client has gone");
+    outgoing_ = std::move(message);
+    Begin(writing_);
+    this->StartWrite(&outgoing_);
+    return absl::OkStatus();
+  }
+
+  // Waits until the last message is written. A client that does not take it has its call cancelled.
+  void Flush() {
+    if (!timed_out_ && AwaitEndOf(writing_).ok()) return;
+    std::unique_lock lock(mutex_);
+    if (!writing_.pending) return;
+    lock.unlock();
+    context_.TryCancel();
+    lock.lock();
+    changed_.wait(lock, [this] { return !writing_.pending; });
+  }
+
+ private:
+  // Changes under `mutex_`. While it is pending, gRPC owns its message.
+  struct Operation {
+    bool pending = false;
+    bool succeeded = true;
+  };
+
+  void ReadAhead() {
+    Begin(reading_);
+    this->StartRead(&incoming_);
+  }
+
+  void Begin(Operation& operation) {
+    const std::lock_guard lock(mutex_);
+    operation.pending = true;
+  }
+
+  void End(Operation& operation, bool succeeded) {
+    const std::lock_guard lock(mutex_);
+    operation = {.pending = false, .succeeded = succeeded};
+    changed_.notify_one();
+  }
+
+  absl::Status AwaitEndOf(const Operation& operation) {
+    std::unique_lock lock(mutex_);
+    const auto over = [&] { return !operation.pending || !stop_.Check().ok(); };
+    if (changed_.wait_for(lock, idle_timeout_, over)) return stop_.Check();
+    timed_out_ = true;
+    return absl::DeadlineExceededError(
+        absl::StrCat("the stream was idle for the limit of ", idle_timeout_.count(), " ms"));
+  }
+
+  void OnReadDone(bool ok) override { End(reading_, ok); }
+  void OnWriteDone(bool ok) override { End(writing_, ok); }
+  void OnDone() override { delete this; }
+  void OnCancel() override {
+    const std::lock_guard lock(mutex_);
+    stop_.Cancel();
+    changed_.notify_one();
+  }
+
+  grpc::CallbackServerContext& context_;
+  const std::chrono::milliseconds idle_timeout_;
+  StopToken stop_;
+  bool has_read_ = false;
+  bool timed_out_ = false;
+  Request incoming_;
+  Response outgoing_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Operation reading_;
+  Operation writing_;
+};
+
+}  // namespace stridewise

@@ -1,0 +1,78 @@
+#include "server/target_process.h"
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <utility>
+
+#include "core/fuzz/device_target.h"
+#include "server/child_target.h"
+#include "server/devices.h"
+#include "server/fuzz_wire.h"
+#include "server/program_wire.h"
+#include "server/socket.h"
+
+namespace stridewise {
+namespace {
+
+using ParentStream = SocketStream<v1::TargetRequest, v1::TargetResponse>;
+
+absl::StatusOr<Answer> RunTrial(const v1::Trial& message, const wire::Inbox& inbox,
+                                Target& target) {
+  Trial trial;
+  for (const v1::Tensor& input : message.inputs()) {
+    ASSIGN_OR_RETURN(trial.inputs.emplace_back(), inbox.Storage(input.storage()));
+  }
+  ASSIGN_OR_RETURN(const Program program, DecodeGraph(message.program(), trial.inputs));
+  trial.program = &program;
+  ASSIGN_OR_RETURN(std::vector<Answer> answers, target.Run({trial}, StopToken::Never()));
+  return std::move(answers.front());
+}
+
+absl::Status SendAnswer(const absl::StatusOr<Answer>& answer, ParentStream& parent) {
+  const Answer failure{Outcome::kError, std::string(answer.status().message())};
+  v1::TargetResponse response;
+  *response.mutable_answer() = EncodeAnswer(answer.ok() ? *answer : failure, parent.outbox());
+  return parent.Send(std::move(response));
+}
+
+// Each answer leaves as soon as it is known, so that the parent can tell which trial was fatal.
+absl::Status AnswerTrials(Device& device, ParentStream& parent) {
+  v1::TargetResponse greeting;
+  greeting.set_ready(device.description());
+  RETURN_IF_ERROR(parent.Send(std::move(greeting)));
+  GuardedAllocator guarded;
+  DeviceTarget target(device, guarded);
+  while (true) {
+    v1::TargetRequest request;
+    RETURN_IF_ERROR(parent.Receive(request).status());
+    for (const v1::Trial& trial : request.trials().trials()) {
+      RETURN_IF_ERROR(SendAnswer(RunTrial(trial, parent.inbox(), target), parent));
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<int> RunIfTargetProcess(int argc, const char* const* argv,
+                                      const std::vector<DeviceFactory>& devices) {
+  AllowCopiesOfThisProgram();
+  if (argc != 3 || absl::string_view(argv[1]) != kTargetProcessFlag) return std::nullopt;
+
+  // A hung device must not outlive its server, nor a crashing one fill the disk with cores.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const rlimit no_cores{};
+  setrlimit(RLIMIT_CORE, &no_cores);
+
+  ParentStream parent(kTargetProcessSocket, wire::Side::kClient, DefaultAllocator());
+  Devices known(devices);
+  const absl::StatusOr<Device*> device = known.Get(argv[2]);
+  if (!device.ok()) {
+    SendAnswer(device.status(), parent).IgnoreError();
+    return 1;
+  }
+  return absl::IsUnavailable(AnswerTrials(**device, parent)) ? 0 : 1;
+}
+
+}  // namespace stridewise
