@@ -51,4 +51,7 @@ find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-pr
 stridewise_protoc(health ${GRPC_PROTO_DIR} FILES grpc/health/v1/health.proto)
 stridewise_generated_library(health_proto OBJECT SOURCES ${health} USES protobuf::libprotobuf)
 
+# For tools that read the code without building it.
+add_custom_target(generated_sources DEPENDS ${messages} ${services})
+
 add_subdirectory(wire)

@@ -9,7 +9,7 @@ stridewise_library(server
     socket.cc summary.cc target_process.cc thread_pool.cc
   USES stridewise_device)
 target_link_libraries(stridewise_server PRIVATE
-  stridewise_fuzz stridewise_reference_device stridewise_text stridewise_wire stridewise_grpc
+  stridewise_fuzz stridewise_reference_device stridewise_text  stridewise_wire stridewise_grpc
   gRPC::grpc++_reflection prometheus-cpp::pull spdlog::spdlog ZLIB::ZLIB)
 target_link_libraries(stridewise_server INTERFACE $<TARGET_OBJECTS:stridewise_health_proto>)
 add_dependencies(stridewise_server stridewise_health_proto)
