@@ -15,8 +15,8 @@ namespace stridewise {
 inline constexpr const char* kTargetProcessFlag = "--stridewise-target-process";
 inline constexpr int kTargetProcessSocket = 3;
 
-// Says that this program's main calls RunIfTargetProcess. Until then no copy of it is started, since
-// the copy would do whatever the program usually does.
+// Says that this program's main calls RunIfTargetProcess. Until then no copy of it is started,
+// since the copy would do whatever the program usually does.
 void AllowCopiesOfThisProgram();
 
 // Runs trials in a child process. A crash or a hang is an answer, and the next trial gets a new

@@ -66,7 +66,8 @@ absl::StatusOr<std::vector<Tensor>> Compact(absl::Span<const Tensor> tensors, Al
     if (!HasNoElements(tensor)) reaches[tensor.buffer].Add(tensor);
   }
   std::map<BufferPtr, BufferPtr> parts;
-  for (const auto& [buffer, reach] : reaches) parts[buffer] = PartOf(buffer, reach.begin, reach.end);
+  for (const auto& [buffer, reach] : reaches)
+    parts[buffer] = PartOf(buffer, reach.begin, reach.end);
 
   std::vector<Tensor> compact(tensors.begin(), tensors.end());
   for (Tensor& tensor : compact) {

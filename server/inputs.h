@@ -8,5 +8,4 @@
 #include "core/tensor/tensor.h"
 #include "proto/wire/inbox.h"
 
-namespace stridewise {
-}  // namespace stridewise
+namespace stridewise {}  // namespace stridewise

@@ -8,7 +8,6 @@
 #include "server/fuzz_wire.h"
 #include "server/handlers.h"
 #include "server/inputs.h"
-#include "server/program_wire.h"
 #include "server/steps.h"
 
 namespace stridewise {
@@ -61,9 +60,9 @@ absl::StatusOr<Subject> OpenSubject(Engine& engine, const v1::Target& message,
                                     wire::Stream<Request, Response>& stream) {
   Subject subject;
   ASSIGN_OR_RETURN(subject.slot, engine.campaigns.TakeOrRefuse());
-  ASSIGN_OR_RETURN(subject.profile, ProfileOr(message.profile(), message.has_client()
-                                                                     ? DefaultProfile()
-                                                                     : StrictProfile()));
+  ASSIGN_OR_RETURN(
+      subject.profile,
+      ProfileOr(message.profile(), message.has_client() ? DefaultProfile() : StrictProfile()));
   if (message.has_client()) {
     subject.target = std::make_unique<StreamTarget<Request, Response>>(stream);
     return subject;
@@ -86,10 +85,8 @@ struct LoadedCase {
 absl::StatusOr<LoadedCase> LoadCase(Engine& engine, const v1::Case& message,
                                     const wire::Inbox& inbox, const StopToken& stop) {
   LoadedCase loaded;
-  ASSIGN_OR_RETURN(const SuppliedInputs supplied, DecodeInputs(message.inputs(), inbox));
-  ASSIGN_OR_RETURN(loaded.program, DecodeProgram(message.program(), engine.memory, stop));
-  ASSIGN_OR_RETURN(loaded.program, WithAliasing(std::move(loaded.program), supplied));
-  RETURN_IF_ERROR(engine.Admit(loaded.program, stop));
+  ASSIGN_OR_RETURN(const NamedInputs supplied, DecodeInputs(message.inputs(), inbox));
+  ASSIGN_OR_RETURN(loaded.program, LoadProgram(engine, message.program(), supplied, stop));
   ASSIGN_OR_RETURN(loaded.inputs,
                    MakeInputs(loaded.program, supplied, message.seed(), engine.memory, stop));
   return loaded;
@@ -191,9 +188,8 @@ absl::Status HandleFuzz(Engine& engine, FuzzStream& stream, const StopToken& sto
   const CampaignObserver observer{
       .on_progress = [&](const CampaignSummary& summary) { return reporter.OnProgress(summary); },
       .on_finding = [&](const Finding& finding) { return reporter.OnFinding(finding); }};
-  ASSIGN_OR_RETURN(
-      const CampaignSummary summary,
-      RunBlock(block, subject.profile, *subject.target, observer, engine.memory, stop));
+  ASSIGN_OR_RETURN(const CampaignSummary summary, RunBlock(block, subject.profile, *subject.target,
+                                                           observer, engine.memory, stop));
   return reporter.OnEnd(summary);
 }
 

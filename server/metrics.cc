@@ -20,8 +20,8 @@ using prometheus::Family;
 using prometheus::Histogram;
 
 void Observe(Family<Histogram>& family, const prometheus::Labels& labels, double seconds) {
-  static const Histogram::BucketBoundaries kBuckets = {1e-5, 1e-4, 2.5e-4, 1e-3, 2.5e-3, 0.01, 0.025,
-                                                       0.1,  0.25, 1,      2.5,  10,     60,   600};
+  static const Histogram::BucketBoundaries kBuckets = {
+      1e-5, 1e-4, 2.5e-4, 1e-3, 2.5e-3, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60, 600};
   family.Add(labels, kBuckets).Observe(seconds);
 }
 

@@ -12,6 +12,8 @@
 #include "core/program/builder.h"
 #include "core/program/text/parse.h"
 #include "core/status/macros.h"
+#include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "proto/wire/tensors.h"
 #include "server/context.h"
 
@@ -63,9 +65,8 @@ class GraphDecoder {
 
  private:
   absl::Status AddInput(const v1::Input& input, int position) {
-    InputSpec spec{.name = input.name(),
-                   .low = DecodeNumber(input.low()),
-                   .high = DecodeNumber(input.high())};
+    InputSpec spec{
+        .name = input.name(), .low = DecodeNumber(input.low()), .high = DecodeNumber(input.high())};
     if (input.has_density()) spec.density = input.density();
     ASSIGN_OR_RETURN(spec.dtype, wire::DecodeDType(input.dtype()));
     ASSIGN_OR_RETURN(spec.layout,
@@ -253,12 +254,25 @@ absl::StatusOr<Program> DecodeProgram(const v1::Program& message, Allocator& all
     return Invalid("a file name may have at most ", kMaxFileNameBytes, " bytes");
   }
   if (message.has_graph()) {
-    return GraphDecoder({}, allocator, stop).Decode(message.graph(), name.empty() ? "" : name + ":");
+    return GraphDecoder({}, allocator, stop)
+        .Decode(message.graph(), name.empty() ? "" : name + ":");
   }
-  if (message.form_case() == v1::Program::FORM_NOT_SET) return Invalid("the request has no program");
+  if (message.form_case() == v1::Program::FORM_NOT_SET)
+    return Invalid("the request has no program");
   ParseOptions options{.allocator = &allocator, .stop = &stop};
   if (!name.empty()) options.file_name = name;
   return ParseProgram(message.has_text() ? message.text() : message.file_contents(), options);
+}
+
+std::string ProgramKey(const v1::Program& message) {
+  std::string key;
+  {
+    google::protobuf::io::StringOutputStream bytes(&key);
+    google::protobuf::io::CodedOutputStream coded(&bytes);
+    coded.SetSerializationDeterministic(true);  // Maps have no order otherwise.
+    message.SerializeToCodedStream(&coded);
+  }
+  return key;
 }
 
 v1::Graph EncodeGraph(const Program& program) { return GraphEncoder(program).Encode(); }

@@ -1,6 +1,8 @@
 // Programs to and from their messages. Whatever is decoded goes through ProgramBuilder.
 #pragma once
 
+#include <string>
+
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "core/program/program.h"
@@ -13,6 +15,9 @@ namespace stridewise {
 // The inputs' contents come from `allocator`.
 absl::StatusOr<Program> DecodeProgram(const v1::Program& message, Allocator& allocator,
                                       const StopToken& stop);
+
+// Bytes that are equal for equal messages, and only for those.
+std::string ProgramKey(const v1::Program& message);
 
 // Leaves out the inputs' contents.
 v1::Graph EncodeGraph(const Program& program);

@@ -1,5 +1,5 @@
-// gRPC's callbacks for one call, turned into what a blocking handler needs. A reactor deletes itself
-// once its call is over, so it must not be touched after Finish.
+// gRPC's callbacks for one call, turned into what a blocking handler needs. A reactor deletes
+// itself once its call is over, so it must not be touched after Finish.
 #pragma once
 
 #include <chrono>

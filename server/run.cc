@@ -1,0 +1,249 @@
+// The RPCs that run programs.
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <set>
+#include <utility>
+
+#include "server/delivery.h"
+#include "server/handlers.h"
+#include "server/inputs.h"
+#include "server/program_wire.h"
+#include "server/steps.h"
+#include "server/stopwatch.h"
+
+namespace stridewise {
+namespace {
+
+constexpr int kMaxRepetitions = 100'000;
+// Leaves room in a unary response for what describes the tensors.
+constexpr int64_t kMaxUnaryBytes = wire::kMaxMessageBytes - wire::kChunkBytes;
+
+absl::Status CheckRunRequest(const v1::RunRequest& request) {
+  if (request.threads() < 0) return Invalid("the number of threads cannot be negative");
+  const v1::Repetitions& repetitions = request.repetitions();
+  if (repetitions.min_runs() < 0 || repetitions.min_runs() > kMaxRepetitions) {
+    return Invalid("a program can be repeated from 0 to ", kMaxRepetitions, " times");
+  }
+  if (!std::isfinite(repetitions.min_seconds()) || repetitions.min_seconds() < 0) {
+    return Invalid("a program cannot be repeated for ", repetitions.min_seconds(), " seconds");
+  }
+  return absl::OkStatus();
+}
+
+// The inputs whose storage `program` writes, as views of `storages`.
+NamedInputs MutatedInputs(const Program& program, absl::Span<const BufferPtr> storages) {
+  std::set<int> written;
+  for (const Node& node : program.nodes) {
+    if (node.aliases) continue;
+    for (const ValueId result : node.results) written.insert(program[result].storage);
+  }
+  NamedInputs mutated;
+  for (size_t i = 0; i < program.inputs.size(); ++i) {
+    const auto& [spec, value] = program.inputs[i];
+    if (written.contains(program[value].storage)) {
+      mutated[spec.name] = {spec.dtype, spec.layout, storages[i]};
+    }
+  }
+  return mutated;
+}
+
+// Takes the steps of one call.
+class Runner {
+ public:
+  Runner(Engine& engine, wire::Inbox& inbox, wire::Outbox& outbox, const StopToken& stop)
+      : engine_(engine), inbox_(inbox), outbox_(outbox), stop_(stop) {}
+
+  absl::StatusOr<v1::RunResponse> Run(const v1::RunRequest& request) {
+    v1::RunResponse response;
+    const absl::Status status = Run(request, response);
+    engine_.metrics.CountProgram(status.code());
+    RETURN_IF_ERROR(status);
+    return response;
+  }
+
+  absl::StatusOr<v1::RunResponse> Take(const v1::RunStreamRequest& step) {
+    if (step.has_run()) return Run(step.run());
+    if (step.has_fetch()) return Fetch(step.fetch());
+    RETURN_IF_ERROR(step.has_keep() ? Keep(step.keep()) : Release(step.release()));
+    return v1::RunResponse();
+  }
+
+ private:
+  absl::Status Run(const v1::RunRequest& request, v1::RunResponse& response) {
+    RETURN_IF_ERROR(CheckRunRequest(request));
+    RETURN_IF_ERROR(inbox_.Accept(request.chunks()));
+    ASSIGN_OR_RETURN(*response.mutable_device(), engine_.devices.Resolve(request.device()));
+    ASSIGN_OR_RETURN(const Slots::Slot worker, engine_.TakeWorker(stop_));
+    ASSIGN_OR_RETURN(const NamedInputs supplied, DecodeInputs(request.inputs(), inbox_));
+    ASSIGN_OR_RETURN(const auto compiled, FindOrCompile(request, supplied, response));
+    ASSIGN_OR_RETURN(
+        const std::vector<BufferPtr> storages,
+        MakeInputs(compiled->program, supplied, request.seed(), engine_.memory, stop_));
+    ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
+                     Execute(*compiled->executable, storages, request, response));
+    NamedInputs mutated = MutatedInputs(compiled->program, storages);
+    RETURN_IF_ERROR(UpdateResidents(mutated, supplied));
+    if (!request.return_mutated_inputs()) mutated.clear();
+    return Return(std::move(outputs), mutated, request, response);
+  }
+
+  absl::StatusOr<std::shared_ptr<const CompiledProgram>> FindOrCompile(
+      const v1::RunRequest& request, const NamedInputs& supplied, v1::RunResponse& response) {
+    // Inputs that alias make another program of the same text.
+    if (request.has_repetitions() || AnyAlias(supplied)) {
+      return Compile(request, supplied, response);
+    }
+    std::string key = absl::StrCat(response.device(), "\n", ProgramKey(request.program()));
+    std::shared_ptr<const CompiledProgram> compiled = engine_.programs.Find(key);
+    engine_.metrics.CountCacheLookup(compiled != nullptr);
+    if (compiled == nullptr) {
+      ASSIGN_OR_RETURN(compiled, Compile(request, supplied, response));
+      engine_.programs.Insert(std::move(key), compiled);
+    }
+    return compiled;
+  }
+
+  absl::StatusOr<std::shared_ptr<const CompiledProgram>> Compile(const v1::RunRequest& request,
+                                                                 const NamedInputs& supplied,
+                                                                 v1::RunResponse& response) {
+    auto compiled = std::make_shared<CompiledProgram>();
+    ASSIGN_OR_RETURN(compiled->program, LoadProgram(engine_, request.program(), supplied, stop_));
+    ASSIGN_OR_RETURN(Device * device, engine_.devices.Get(response.device()));
+    const Stopwatch compiling;
+    ASSIGN_OR_RETURN(compiled->executable, device->Compile(compiled->program, stop_));
+    response.mutable_timings()->set_compile_seconds(compiling.seconds());
+    engine_.metrics.ObserveCompile(response.device(), response.timings().compile_seconds());
+    return compiled;
+  }
+
+  // Returns the outputs of the last run.
+  absl::StatusOr<std::vector<Tensor>> Execute(const Executable& executable,
+                                              absl::Span<const BufferPtr> inputs,
+                                              const v1::RunRequest& request,
+                                              v1::RunResponse& response) {
+    const RunOptions options{request.threads(), &engine_.memory, &stop_};
+    std::vector<Tensor> outputs;
+    const auto timed_run = [&]() -> absl::StatusOr<double> {
+      RETURN_IF_ERROR(stop_.Check());
+      outputs.clear();
+      const Stopwatch running;
+      ASSIGN_OR_RETURN(outputs, executable.Run(inputs, options));
+      return running.seconds();
+    };
+    v1::Timings& timings = *response.mutable_timings();
+    ASSIGN_OR_RETURN(const double first, timed_run());
+    timings.set_run_seconds(first);
+    engine_.metrics.ObserveRun(response.device(), first);
+
+    const v1::Repetitions& wanted = request.repetitions();
+    double total = 0;
+    for (int runs = 0; runs < kMaxRepetitions; ++runs) {
+      if (runs >= wanted.min_runs() && total >= wanted.min_seconds()) break;
+      ASSIGN_OR_RETURN(const double seconds, timed_run());
+      timings.add_repetition_seconds(seconds);
+      total += seconds;
+    }
+    return outputs;
+  }
+
+  // A resident tensor that the program saw a copy of, in another layout, still gets its writes.
+  absl::Status UpdateResidents(const NamedInputs& mutated, const NamedInputs& supplied) const {
+    for (const auto& [name, tensor] : supplied) {
+      const auto copy = mutated.find(name);
+      if (copy == mutated.end() || copy->second.buffer == tensor.buffer) continue;
+      if (inbox_.NumberOf(tensor.buffer))
+        RETURN_IF_ERROR(CopyElements(copy->second, tensor, stop_));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Return(std::vector<Tensor> tensors, const NamedInputs& mutated,
+                      const v1::RunRequest& request, v1::RunResponse& response) {
+    const size_t outputs = tensors.size();
+    for (const auto& [name, tensor] : mutated) tensors.push_back(tensor);
+    ASSIGN_OR_RETURN(std::vector<v1::Output> delivered,
+                     Deliver(tensors, request.delivery(), outbox_, engine_.memory, stop_));
+    for (size_t i = 0; request.keep() && i < tensors.size(); ++i) {
+      ASSIGN_OR_RETURN(*delivered[i].mutable_resident(), MakeResident(tensors[i]));
+    }
+    auto next = delivered.begin();
+    for (size_t i = 0; i < outputs; ++i) *response.add_outputs() = std::move(*next++);
+    for (const auto& [name, tensor] : mutated) {
+      (*response.mutable_mutated_inputs())[name] = std::move(*next++);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<v1::Tensor> MakeResident(const Tensor& tensor) {
+    std::optional<int64_t> number = inbox_.NumberOf(tensor.buffer);
+    if (!number) {
+      number = outbox_.NewNumber();
+      RETURN_IF_ERROR(inbox_.Keep(*number, tensor.buffer));
+    }
+    return wire::EncodeTensor(tensor, *number);
+  }
+
+  absl::StatusOr<v1::RunResponse> Fetch(const v1::Fetch& fetch) {
+    ASSIGN_OR_RETURN(const Slots::Slot worker, engine_.TakeWorker(stop_));
+    ASSIGN_OR_RETURN(const std::vector<Tensor> tensors, inbox_.Decode(fetch.tensors()));
+    ASSIGN_OR_RETURN(std::vector<v1::Output> delivered,
+                     Deliver(tensors, fetch.delivery(), outbox_, engine_.memory, stop_));
+    v1::RunResponse response;
+    for (v1::Output& output : delivered) *response.add_outputs() = std::move(output);
+    return response;
+  }
+
+  absl::Status Keep(const v1::Storages& kept) {
+    for (const int64_t number : kept.storages()) {
+      ASSIGN_OR_RETURN(BufferPtr buffer, inbox_.Storage(number));
+      RETURN_IF_ERROR(inbox_.Keep(number, std::move(buffer)));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Release(const v1::Storages& released) {
+    for (const int64_t number : released.storages()) {
+      RETURN_IF_ERROR(inbox_.Storage(number).status());
+    }
+    for (const int64_t number : released.storages()) inbox_.Release(number);
+    return absl::OkStatus();
+  }
+
+  Engine& engine_;
+  wire::Inbox& inbox_;
+  wire::Outbox& outbox_;
+  const StopToken& stop_;
+};
+
+}  // namespace
+
+absl::StatusOr<v1::RunResponse> HandleRun(Engine& engine, const v1::RunRequest& request,
+                                          const StopToken& stop) {
+  if (request.keep()) return Invalid("only a RunStream can keep tensors");
+  engine.metrics.CountReceived(wire::BytesIn(request.chunks()));
+  wire::Inbox inbox(wire::Side::kServer, engine.memory);
+  wire::Outbox outbox(wire::Side::kServer);
+  ASSIGN_OR_RETURN(v1::RunResponse response, Runner(engine, inbox, outbox, stop).Run(request));
+  const int64_t bytes = outbox.queued_bytes();
+  if (bytes > kMaxUnaryBytes) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the outputs take ", bytes, " bytes, and Run returns at most ", kMaxUnaryBytes,
+                     "; use RunStream, or ask for a summary"));
+  }
+  engine.metrics.CountSent(bytes);
+  *response.mutable_chunks() = outbox.TakeAll();
+  return response;
+}
+
+absl::Status HandleRunStream(Engine& engine, RunStream& stream, const StopToken& stop) {
+  Runner runner(engine, stream.inbox(), stream.outbox(), stop);
+  const auto take = [&](const v1::RunStreamRequest& step) -> absl::StatusOr<v1::RunStreamResponse> {
+    v1::RunStreamResponse response;
+    ASSIGN_OR_RETURN(*response.mutable_result(), runner.Take(step));
+    return response;
+  };
+  return ServeSteps(stream, stop, take);
+}
+
+}  // namespace stridewise

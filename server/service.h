@@ -85,10 +85,11 @@ class Service final : public v1::StridewiseService::CallbackService {
   }
 
   template <typename Request, typename Response>
-  grpc::ServerUnaryReactor* Unary(
-      const char* method,
-      absl::StatusOr<Response> (*handle)(Engine&, const Request&, const StopToken&),
-      const Context& context, const Request& request, Response& response) {
+  grpc::ServerUnaryReactor* Unary(const char* method,
+                                  absl::StatusOr<Response> (*handle)(Engine&, const Request&,
+                                                                     const StopToken&),
+                                  const Context& context, const Request& request,
+                                  Response& response) {
     auto* reactor = new UnaryReactor(context);
     const auto work = [this, handle, reactor, &request, &response]() -> absl::Status {
       ASSIGN_OR_RETURN(response, handle(engine_, request, reactor->stop()));

@@ -70,7 +70,7 @@ class GrpcStream final : public ClientStream<Request, Response> {
   }
 
   void Close() override {
-    if (end_.has_value() || !this->failure().ok()) return;
+    if (end_.has_value() || !this->status().ok()) return;
     call_->WritesDone();
     Finish().IgnoreError();
   }

@@ -6,6 +6,18 @@
 #include "core/status/macros.h"
 
 namespace stridewise::wire {
+namespace {
+
+v1::Chunk MakeChunk(int64_t number, const Buffer& buffer, int64_t offset, int64_t length) {
+  v1::Chunk chunk;
+  chunk.set_storage(number);
+  chunk.set_size(buffer.size());
+  chunk.set_offset(offset);
+  chunk.mutable_data()->assign(reinterpret_cast<const char*>(buffer.data() + offset), length);
+  return chunk;
+}
+
+}  // namespace
 
 int64_t Outbox::Add(const BufferPtr& buffer) {
   const auto [entry, is_new] = queue_.try_emplace(buffer);
@@ -21,34 +33,41 @@ int64_t Outbox::queued_bytes() const {
 
 void Outbox::Clear() { queue_.clear(); }
 
-absl::Status Outbox::Drain(int64_t run_bytes, absl::FunctionRef<absl::Status(Chunks&)> send,
-                           Chunks& last) {
-  // In the order of their numbers, so that the same call gives the same messages.
-  std::map<int64_t, BufferPtr> storages;
-  for (const auto& [buffer, number] : std::exchange(queue_, {})) storages[number * step_] = buffer;
-
+absl::StatusOr<Chunks> Outbox::Drain(absl::FunctionRef<absl::Status(Chunks)> send) {
   Chunks run;
-  int64_t room = run_bytes;
-  for (const auto& [order, buffer] : storages) {
+  int64_t room = kChunkBytes;
+  for (const auto& [number, buffer] : TakeQueue()) {
     int64_t offset = 0;
     do {
       if (room == 0) {
-        RETURN_IF_ERROR(send(run));
-        run.Clear();
-        room = run_bytes;
+        RETURN_IF_ERROR(send(std::exchange(run, {})));
+        room = kChunkBytes;
       }
       const int64_t length = std::min(room, buffer->size() - offset);
-      v1::Chunk& chunk = *run.Add();
-      chunk.set_storage(order * step_);
-      chunk.set_size(buffer->size());
-      chunk.set_offset(offset);
-      chunk.mutable_data()->assign(reinterpret_cast<const char*>(buffer->data() + offset), length);
+      *run.Add() = MakeChunk(number, *buffer, offset, length);
       offset += length;
       room -= length;
     } while (offset < buffer->size());
   }
-  for (v1::Chunk& chunk : run) *last.Add() = std::move(chunk);
-  return absl::OkStatus();
+  return run;
+}
+
+Chunks Outbox::TakeAll() {
+  Chunks chunks;
+  for (const auto& [number, buffer] : TakeQueue()) {
+    *chunks.Add() = MakeChunk(number, *buffer, 0, buffer->size());
+  }
+  return chunks;
+}
+
+std::vector<std::pair<int64_t, BufferPtr>> Outbox::TakeQueue() {
+  std::vector<std::pair<int64_t, BufferPtr>> storages;
+  for (const auto& [buffer, number] : std::exchange(queue_, {})) {
+    storages.emplace_back(number, buffer);
+  }
+  std::sort(storages.begin(), storages.end());
+  if (step_ < 0) std::reverse(storages.begin(), storages.end());
+  return storages;
 }
 
 }  // namespace stridewise::wire

@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <map>
+#include <utility>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "core/tensor/tensor.h"
 #include "proto/wire/inbox.h"
 #include "proto/wire/tensors.h"
@@ -27,12 +29,16 @@ class Outbox {
   int64_t queued_bytes() const;
   void Clear();
 
-  // Empties the queue. Calls `send` with each run of `run_bytes` that fills up, and adds the rest
-  // to `last`.
-  absl::Status Drain(int64_t run_bytes, absl::FunctionRef<absl::Status(Chunks&)> send,
-                     Chunks& last);
+  // Empties the queue into runs of chunks that hold kChunkBytes each. Calls `send` with all but the
+  // last, which it returns.
+  absl::StatusOr<Chunks> Drain(absl::FunctionRef<absl::Status(Chunks)> send);
+  // Empties the queue into one chunk for each storage.
+  Chunks TakeAll();
 
  private:
+  // Empties the queue, in the order of adding, so that the same call gives the same messages.
+  std::vector<std::pair<int64_t, BufferPtr>> TakeQueue();
+
   int64_t step_;
   int64_t last_number_ = 0;
   std::map<BufferPtr, int64_t> queue_;  // With each buffer's number.

@@ -24,20 +24,20 @@ class Stream {
   Inbox& inbox() { return inbox_; }
   // What is added here goes with the next message that is sent.
   Outbox& outbox() { return outbox_; }
-  const absl::Status& failure() const { return failure_; }
+  const absl::Status& status() const { return status_; }
 
   // Waits for the next message that has a kind. False if the other side has no more to say.
   absl::StatusOr<bool> Receive(In& message) {
-    RETURN_IF_ERROR(failure_);
+    RETURN_IF_ERROR(status_);
     absl::StatusOr<bool> received = ReceiveWithChunks(message);
-    failure_ = received.status();
+    status_ = received.status();
     return received;
   }
 
   absl::Status Send(Out message) {
-    RETURN_IF_ERROR(failure_);
-    failure_ = SendWithChunks(std::move(message));
-    return failure_;
+    RETURN_IF_ERROR(status_);
+    status_ = SendWithChunks(std::move(message));
+    return status_;
   }
 
  private:
@@ -57,18 +57,18 @@ class Stream {
   }
 
   absl::Status SendWithChunks(Out message) {
-    const auto send = [this](Chunks& chunks) {
+    const auto send = [this](Chunks chunks) {
       Out carrier;
-      carrier.mutable_chunks()->Swap(&chunks);
+      *carrier.mutable_chunks() = std::move(chunks);
       return Write(std::move(carrier));
     };
-    RETURN_IF_ERROR(outbox_.Drain(kChunkBytes, send, *message.mutable_chunks()));
+    ASSIGN_OR_RETURN(*message.mutable_chunks(), outbox_.Drain(send));
     return Write(std::move(message));
   }
 
   Inbox inbox_;
   Outbox outbox_;
-  absl::Status failure_;
+  absl::Status status_;
 };
 
 }  // namespace stridewise::wire
