@@ -4,7 +4,7 @@ find_package(ZLIB REQUIRED)
 
 stridewise_library(server
   SOURCES
-    child_target.cc delivery.cc describing.cc devices.cc engine.cc fuzz_wire.cc inputs.cc judging.cc log.cc
+    child_target.cc delivery.cc describing.cc devices.cc engine.cc fuzz_wire.cc judging.cc log.cc
     metrics.cc options.cc program_cache.cc program_wire.cc run.cc serve.cc server.cc slots.cc
     socket.cc summary.cc target_process.cc thread_pool.cc
   USES stridewise_device)

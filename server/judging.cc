@@ -7,7 +7,7 @@
 #include "server/child_target.h"
 #include "server/fuzz_wire.h"
 #include "server/handlers.h"
-#include "server/inputs.h"
+#include "server/program_wire.h"
 #include "server/steps.h"
 
 namespace stridewise {
@@ -84,12 +84,14 @@ struct LoadedCase {
 
 absl::StatusOr<LoadedCase> LoadCase(Engine& engine, const v1::Case& message,
                                     const wire::Inbox& inbox, const StopToken& stop) {
-  LoadedCase loaded;
-  ASSIGN_OR_RETURN(const NamedInputs supplied, DecodeInputs(message.inputs(), inbox));
-  ASSIGN_OR_RETURN(loaded.program, LoadProgram(engine, message.program(), supplied, stop));
-  ASSIGN_OR_RETURN(loaded.inputs,
-                   MakeInputs(loaded.program, supplied, message.seed(), engine.memory, stop));
-  return loaded;
+  ASSIGN_OR_RETURN(const std::vector<SuppliedInput> supplied,
+                   DecodeInputs(message.inputs(), inbox));
+  ASSIGN_OR_RETURN(Program declared, DecodeProgram(message.program(), engine.memory, stop));
+  RETURN_IF_ERROR(engine.Admit(declared, stop));
+  ASSIGN_OR_RETURN(BoundInputs bound,
+                   BindInputs(declared, supplied, {message.seed(), &engine.memory, &stop}));
+  return LoadedCase{std::move(bound.program).value_or(std::move(declared)),
+                    std::move(bound.buffers)};
 }
 
 template <typename Response>

@@ -16,16 +16,16 @@ int64_t BytesOf(const Program& program) {
 
 }  // namespace
 
-std::shared_ptr<const CompiledProgram> ProgramCache::Find(const std::string& key) {
+CompiledProgram ProgramCache::Find(const std::string& key) {
   const std::lock_guard lock(mutex_);
   const auto found = by_key_.find(key);
-  if (found == by_key_.end()) return nullptr;
+  if (found == by_key_.end()) return {};
   entries_.splice(entries_.begin(), entries_, found->second);
   return found->second->compiled;
 }
 
-void ProgramCache::Insert(std::string key, std::shared_ptr<const CompiledProgram> compiled) {
-  const int64_t bytes = std::ssize(key) + BytesOf(compiled->program);
+void ProgramCache::Insert(std::string key, CompiledProgram compiled) {
+  const int64_t bytes = std::ssize(key) + BytesOf(*compiled.program);
   if (bytes > max_bytes_ / 8) return;
   const std::lock_guard lock(mutex_);
   if (by_key_.contains(key)) return;

@@ -15,7 +15,7 @@
 namespace stridewise {
 
 struct CompiledProgram {
-  Program program;
+  std::shared_ptr<const Program> program;
   std::shared_ptr<const Executable> executable;
 };
 
@@ -25,16 +25,16 @@ class ProgramCache {
   ProgramCache(int max_programs, int64_t max_bytes)
       : max_programs_(max_programs), max_bytes_(max_bytes) {}
 
-  // Null if there is none.
-  std::shared_ptr<const CompiledProgram> Find(const std::string& key);
+  // Both pointers are null if there is none.
+  CompiledProgram Find(const std::string& key);
 
   // Does nothing for a program so large that it would push many others out.
-  void Insert(std::string key, std::shared_ptr<const CompiledProgram> compiled);
+  void Insert(std::string key, CompiledProgram compiled);
 
  private:
   struct Entry {
     std::string key;
-    std::shared_ptr<const CompiledProgram> compiled;
+    CompiledProgram compiled;
     int64_t bytes = 0;
   };
 

@@ -22,6 +22,17 @@ namespace {
 
 using NameList = google::protobuf::RepeatedPtrField<std::string>;
 
+// A map has no order, but the same request should always get the same answer.
+template <typename Map>
+std::vector<const typename Map::value_type*> InKeyOrder(const Map& map) {
+  std::vector<const typename Map::value_type*> entries;
+  entries.reserve(map.size());
+  for (const auto& entry : map) entries.push_back(&entry);
+  std::sort(entries.begin(), entries.end(),
+            [](const auto* a, const auto* b) { return a->first < b->first; });
+  return entries;
+}
+
 std::optional<Scalar> DecodeNumber(const v1::Number& number) {
   if (number.has_bool_value()) return Scalar::Bool(number.bool_value());
   if (number.has_int_value()) return Scalar::Int(number.int_value());
@@ -116,13 +127,10 @@ class GraphDecoder {
 
   absl::StatusOr<std::vector<NamedArg>> DecodeNamedArguments(const v1::Node& node) const {
     std::vector<NamedArg> named;
-    for (const auto& [name, attribute] : node.attributes()) {
-      ASSIGN_OR_RETURN(Arg value, DecodeArgument(attribute));
-      named.push_back({name, std::move(value)});
+    for (const auto* attribute : InKeyOrder(node.attributes())) {
+      ASSIGN_OR_RETURN(Arg value, DecodeArgument(attribute->second));
+      named.push_back({attribute->first, std::move(value)});
     }
-    // A map has no order, but the same node should always get the same error.
-    std::sort(named.begin(), named.end(),
-              [](const NamedArg& a, const NamedArg& b) { return a.name < b.name; });
     ASSIGN_OR_RETURN(const ValueIds out, Find(node.out()));
     if (!out.empty()) named.push_back({"out", out.size() == 1 ? Arg(out[0]) : Arg(out)});
     return named;
@@ -262,6 +270,17 @@ absl::StatusOr<Program> DecodeProgram(const v1::Program& message, Allocator& all
   ParseOptions options{.allocator = &allocator, .stop = &stop};
   if (!name.empty()) options.file_name = name;
   return ParseProgram(message.has_text() ? message.text() : message.file_contents(), options);
+}
+
+absl::StatusOr<std::vector<SuppliedInput>> DecodeInputs(
+    const google::protobuf::Map<std::string, v1::Tensor>& messages, const wire::Inbox& inbox) {
+  std::vector<SuppliedInput> inputs;
+  for (const auto* entry : InKeyOrder(messages)) {
+    absl::StatusOr<Tensor> tensor = inbox.Decode(entry->second);
+    RETURN_IF_ERROR(At(absl::StrCat("input '", entry->first, "'"), tensor.status()));
+    inputs.push_back({entry->first, *std::move(tensor)});
+  }
+  return inputs;
 }
 
 std::string ProgramKey(const v1::Program& message) {

@@ -1,13 +1,16 @@
-// Programs to and from their messages. Whatever is decoded goes through ProgramBuilder.
+// Programs and their inputs to and from messages. A decoded program has passed ProgramBuilder.
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "core/program/inputs.h"
 #include "core/program/program.h"
 #include "core/status/stop.h"
 #include "core/tensor/allocator.h"
+#include "proto/wire/inbox.h"
 #include "stridewise/v1/program.pb.h"
 
 namespace stridewise {
@@ -15,6 +18,10 @@ namespace stridewise {
 // The inputs' contents come from `allocator`.
 absl::StatusOr<Program> DecodeProgram(const v1::Program& message, Allocator& allocator,
                                       const StopToken& stop);
+
+// In the order of their names.
+absl::StatusOr<std::vector<SuppliedInput>> DecodeInputs(
+    const google::protobuf::Map<std::string, v1::Tensor>& messages, const wire::Inbox& inbox);
 
 // Bytes that are equal for equal messages, and only for those.
 std::string ProgramKey(const v1::Program& message);

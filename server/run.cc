@@ -1,19 +1,20 @@
 // The RPCs that run programs.
-#include <algorithm>
 #include <cmath>
+#include <map>
 #include <memory>
 #include <set>
 #include <utility>
 
 #include "server/delivery.h"
 #include "server/handlers.h"
-#include "server/inputs.h"
 #include "server/program_wire.h"
 #include "server/steps.h"
 #include "server/stopwatch.h"
 
 namespace stridewise {
 namespace {
+
+using NamedInputs = std::map<std::string, Tensor>;
 
 constexpr int kMaxRepetitions = 100'000;
 // Leaves room in a unary response for what describes the tensors.
@@ -48,6 +49,11 @@ NamedInputs MutatedInputs(const Program& program, absl::Span<const BufferPtr> st
   return mutated;
 }
 
+struct ReadyToRun {
+  CompiledProgram compiled;
+  std::vector<BufferPtr> inputs;
+};
+
 // Takes the steps of one call.
 class Runner {
  public:
@@ -75,46 +81,54 @@ class Runner {
     RETURN_IF_ERROR(inbox_.Accept(request.chunks()));
     ASSIGN_OR_RETURN(*response.mutable_device(), engine_.devices.Resolve(request.device()));
     ASSIGN_OR_RETURN(const Slots::Slot worker, engine_.TakeWorker(stop_));
-    ASSIGN_OR_RETURN(const NamedInputs supplied, DecodeInputs(request.inputs(), inbox_));
-    ASSIGN_OR_RETURN(const auto compiled, FindOrCompile(request, supplied, response));
-    ASSIGN_OR_RETURN(
-        const std::vector<BufferPtr> storages,
-        MakeInputs(compiled->program, supplied, request.seed(), engine_.memory, stop_));
+    ASSIGN_OR_RETURN(const std::vector<SuppliedInput> supplied,
+                     DecodeInputs(request.inputs(), inbox_));
+    ASSIGN_OR_RETURN(const ReadyToRun ready, Prepare(request, supplied, response));
     ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
-                     Execute(*compiled->executable, storages, request, response));
-    NamedInputs mutated = MutatedInputs(compiled->program, storages);
+                     Execute(*ready.compiled.executable, ready.inputs, request, response));
+    NamedInputs mutated = MutatedInputs(*ready.compiled.program, ready.inputs);
     RETURN_IF_ERROR(UpdateResidents(mutated, supplied));
     if (!request.return_mutated_inputs()) mutated.clear();
     return Return(std::move(outputs), mutated, request, response);
   }
 
-  absl::StatusOr<std::shared_ptr<const CompiledProgram>> FindOrCompile(
-      const v1::RunRequest& request, const NamedInputs& supplied, v1::RunResponse& response) {
-    // Inputs that alias make another program of the same text.
-    if (request.has_repetitions() || AnyAlias(supplied)) {
-      return Compile(request, supplied, response);
-    }
+  absl::StatusOr<ReadyToRun> Prepare(const v1::RunRequest& request,
+                                     absl::Span<const SuppliedInput> supplied,
+                                     v1::RunResponse& response) {
     std::string key = absl::StrCat(response.device(), "\n", ProgramKey(request.program()));
-    std::shared_ptr<const CompiledProgram> compiled = engine_.programs.Find(key);
-    engine_.metrics.CountCacheLookup(compiled != nullptr);
-    if (compiled == nullptr) {
-      ASSIGN_OR_RETURN(compiled, Compile(request, supplied, response));
+    CompiledProgram compiled = request.has_repetitions() ? CompiledProgram() : FindCompiled(key);
+    if (compiled.program == nullptr) {
+      ASSIGN_OR_RETURN(Program program, DecodeProgram(request.program(), engine_.memory, stop_));
+      RETURN_IF_ERROR(engine_.Admit(program, stop_));
+      compiled.program = std::make_shared<Program>(std::move(program));
+    }
+    ASSIGN_OR_RETURN(BoundInputs bound, BindInputs(*compiled.program, supplied,
+                                                   {request.seed(), &engine_.memory, &stop_}));
+    if (bound.program) {
+      // Inputs that alias make another program of the same text, which has no place in the cache.
+      compiled.program = std::make_shared<Program>(*std::move(bound.program));
+      ASSIGN_OR_RETURN(compiled.executable, Compile(*compiled.program, response));
+    } else if (compiled.executable == nullptr) {
+      ASSIGN_OR_RETURN(compiled.executable, Compile(*compiled.program, response));
       engine_.programs.Insert(std::move(key), compiled);
     }
+    return ReadyToRun{std::move(compiled), std::move(bound.buffers)};
+  }
+
+  CompiledProgram FindCompiled(const std::string& key) {
+    CompiledProgram compiled = engine_.programs.Find(key);
+    engine_.metrics.CountCacheLookup(compiled.program != nullptr);
     return compiled;
   }
 
-  absl::StatusOr<std::shared_ptr<const CompiledProgram>> Compile(const v1::RunRequest& request,
-                                                                 const NamedInputs& supplied,
-                                                                 v1::RunResponse& response) {
-    auto compiled = std::make_shared<CompiledProgram>();
-    ASSIGN_OR_RETURN(compiled->program, LoadProgram(engine_, request.program(), supplied, stop_));
+  absl::StatusOr<std::shared_ptr<const Executable>> Compile(const Program& program,
+                                                            v1::RunResponse& response) {
     ASSIGN_OR_RETURN(Device * device, engine_.devices.Get(response.device()));
     const Stopwatch compiling;
-    ASSIGN_OR_RETURN(compiled->executable, device->Compile(compiled->program, stop_));
+    auto executable = device->Compile(program, stop_);
     response.mutable_timings()->set_compile_seconds(compiling.seconds());
     engine_.metrics.ObserveCompile(response.device(), response.timings().compile_seconds());
-    return compiled;
+    return executable;
   }
 
   // Returns the outputs of the last run.
@@ -148,7 +162,8 @@ class Runner {
   }
 
   // A resident tensor that the program saw a copy of, in another layout, still gets its writes.
-  absl::Status UpdateResidents(const NamedInputs& mutated, const NamedInputs& supplied) const {
+  absl::Status UpdateResidents(const NamedInputs& mutated,
+                               absl::Span<const SuppliedInput> supplied) const {
     for (const auto& [name, tensor] : supplied) {
       const auto copy = mutated.find(name);
       if (copy == mutated.end() || copy->second.buffer == tensor.buffer) continue;
