@@ -137,19 +137,11 @@ bool Evaluator::IsInputCall(const Expression& expression) const {
          expression.children[1].kind == Expression::Kind::kCall;
 }
 
-// A variable that is assigned a second input calls it "x_2".
-std::string Evaluator::NewInputName(const std::string& variable) {
-  int& uses = input_name_uses_[variable];
-  if (++uses == 1) return variable;
-  while (!input_name_uses_.emplace(absl::StrCat(variable, "_", uses), 1).second) ++uses;
-  return absl::StrCat(variable, "_", uses);
-}
-
 absl::StatusOr<Object> Evaluator::EvaluateFor(const Expression& target,
                                               const Expression& expression) {
   if (target.kind == Expression::Kind::kName && IsInputCall(expression)) {
     ASSIGN_OR_RETURN(const Arguments arguments, EvaluateArguments(expression.children[1]));
-    return DeclareInput(tracer_, arguments, NewInputName(target.word));
+    return DeclareInput(tracer_, arguments, target.word);
   }
   if (!PairsOff(target, expression)) return Evaluate(expression);
   std::vector<Object> items;

@@ -43,11 +43,9 @@ class Evaluator {
   absl::StatusOr<bool> Test(const Object& condition, Position position);
 
   bool IsInputCall(const Expression& expression) const;
-  std::string NewInputName(const std::string& variable);
 
   Tracer& tracer_;
   std::map<std::string, Object> variables_;
-  std::map<std::string, int> input_name_uses_;
 };
 
 }  // namespace stridewise::text

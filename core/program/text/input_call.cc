@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_join.h"
 #include "core/ops/spelling.h"
+#include "core/program/inputs.h"
 #include "core/status/macros.h"
-#include "core/tensor/tensor.h"
 
 namespace stridewise::text {
 namespace {
@@ -87,15 +86,9 @@ absl::StatusOr<Layout> DeclaredLayout(const InputArguments& given) {
   return layout;
 }
 
-// As in PyTorch, floats are truncated, and small negative numbers wrap into an unsigned dtype.
+// An integer past 64 bits still makes a float element.
 absl::StatusOr<Scalar> ToElement(const Number& number, DType dtype) {
-  if (IsFloat(dtype)) return Scalar::Float(ToDouble(number));
-  if (dtype == DType::kBool) return Scalar::Bool(ToDouble(number) != 0);
-  ASSIGN_OR_RETURN(const Scalar value, ToScalar(number));
-  const int64_t lowest = IsSigned(dtype) ? MinInteger(dtype) : -MaxInteger(dtype);
-  const bool convertible = !value.is_float() || std::abs(value.ToDouble()) < 0x1p63;
-  if (convertible && value.ToInt() >= lowest && value.ToInt() <= MaxInteger(dtype)) return value;
-  return Invalid(ToString(value), " does not fit in ", Name(dtype));
+  return IsFloat(dtype) ? Scalar::Float(ToDouble(number)) : ToScalar(number);
 }
 
 // Gathers the numbers of a nested list whose levels must have the lengths `shape`.
@@ -139,15 +132,9 @@ absl::StatusOr<BufferPtr> DeclaredContents(Tracer& tracer, const InputArguments&
   if (!logical && !IsGiven(given.storage)) return nullptr;
   ASSIGN_OR_RETURN(const std::vector<Scalar> elements,
                    ListedElements(tracer, logical ? given.data : given.storage, spec.dtype));
-  const Layout layout = logical ? spec.layout : ContiguousLayout({std::ssize(elements)});
-  if (std::ssize(elements) != ElementCount(layout.shape)) {
-    return Invalid("data= has ", elements.size(), " elements, but shape ", ToString(layout.shape),
-                   " has ", ElementCount(layout.shape));
-  }
-  ASSIGN_OR_RETURN(BufferPtr buffer,
-                   tracer.options().allocator->AllocateZeroed(Span(layout) * SizeOf(spec.dtype)));
-  WriteElements(elements, {spec.dtype, layout, buffer});
-  return buffer;
+  Allocator& allocator = *tracer.options().allocator;
+  return logical ? ContentsFromData(spec.dtype, spec.layout, elements, allocator)
+                 : ContentsFromStorage(spec.dtype, elements, allocator);
 }
 
 absl::StatusOr<std::optional<int>> DeclaredBase(Tracer& tracer, const Object& base) {
@@ -180,12 +167,13 @@ absl::StatusOr<InputSpec> DeclaredSpec(Tracer& tracer, const Arguments& argument
 
 }  // namespace
 
-absl::StatusOr<ValueId> DeclareInput(Tracer& tracer, const Arguments& arguments, std::string name) {
+absl::StatusOr<ValueId> DeclareInput(Tracer& tracer, const Arguments& arguments,
+                                     absl::string_view variable) {
   absl::StatusOr<InputSpec> spec = DeclaredSpec(tracer, arguments);
   if (!spec.ok()) {
     return absl::Status(spec.status().code(), absl::StrCat("input: ", spec.status().message()));
   }
-  spec->name = std::move(name);
+  spec->name = tracer.NewInputName(variable);
   return tracer.builder().AddInput(*std::move(spec));
 }
 

@@ -1,8 +1,6 @@
 // `input(...)`, which declares a tensor.
 #pragma once
 
-#include <string>
-
 #include "absl/status/statusor.h"
 #include "core/program/text/object.h"
 #include "core/program/text/tracer.h"
@@ -10,7 +8,8 @@
 namespace stridewise::text {
 
 // input(dtype, shape, strides=None, offset=0, data=None, storage=None, low=None, high=None,
-//       density=None, base=None). An empty `name` leaves the choice to the builder.
-absl::StatusOr<ValueId> DeclareInput(Tracer& tracer, const Arguments& arguments, std::string name);
+//       density=None, base=None). `variable` is what it is assigned to, if anything.
+absl::StatusOr<ValueId> DeclareInput(Tracer& tracer, const Arguments& arguments,
+                                     absl::string_view variable);
 
 }  // namespace stridewise::text

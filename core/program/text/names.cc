@@ -52,12 +52,9 @@ constexpr auto kRefusals = std::to_array<Refusal>({
     {"one_of require", "templates are not supported yet; give fixed sizes and dtypes"},
     {"qu8 qi8 quint8 qint8 qint32 quantize_per_tensor dequantize",
      "quantized tensors are not supported yet"},
-    {"complex complex32 complex64 complex128 cfloat cdouble chalf c32 c64 c128 imag "
-     "view_as_complex "
-     "view_as_real",
+    {"complex32 complex64 complex128 cfloat cdouble chalf c32 c64 c128 imag",
      "complex dtypes are not supported; keep the real and imaginary parts in two tensors"},
-    {"names rename rename_ refine_names align_to align_as",
-     "named dimensions are not supported; refer to dimensions by number"},
+    {"names rename_ align_as", "named dimensions are not supported; refer to dimensions by number"},
     {"item tolist numpy", "a tensor's values are not known yet; keep computing with the tensor"},
     {"rand randn randint rand_like randn_like empty empty_like empty_strided tensor from_numpy",
      "declare a tensor with input(dtype, shape), and give it data= or let its values be drawn"},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "core/ops/op.h"
 #include "core/program/text/syntax.h"
 #include "core/status/macros.h"
@@ -61,6 +62,17 @@ absl::StatusOr<Arg> Tracer::SequenceToArg(const Object& object, absl::string_vie
     tensors.push_back(std::get<ValueId>(item));
   }
   return Arg(std::move(tensors));
+}
+
+std::string Tracer::NewInputName(absl::string_view variable) {
+  const bool usable =
+      !variable.empty() && std::all_of(variable.begin(), variable.end(), absl::ascii_isascii);
+  std::string name =
+      usable ? std::string(variable) : absl::StrCat("input", builder_.program().inputs.size());
+  int& uses = input_name_uses_[name];
+  if (++uses == 1) return name;
+  while (!input_name_uses_.emplace(absl::StrCat(name, "_", uses), 1).second) ++uses;
+  return absl::StrCat(name, "_", uses);
 }
 
 absl::Status Tracer::CheckAffordable(Integer items) const {

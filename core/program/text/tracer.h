@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -35,6 +36,10 @@ class Tracer {
   // For an op with one result.
   absl::StatusOr<ValueId> Apply(absl::string_view name, absl::Span<const Arg> arguments);
 
+  // The variable's name, or "x_2" if an input is called "x" already. Without a variable, or with
+  // one that is not ASCII, it is "input0", "input1" and so on, by position.
+  std::string NewInputName(absl::string_view variable);
+
   // Counts `items` against kMaxItems.
   absl::Status Spend(Integer items);
   // Fails as Spend would, before a long sequence is made.
@@ -54,6 +59,7 @@ class Tracer {
   ProgramBuilder builder_;
   Position position_ = 0;
   int64_t items_left_ = kMaxItems;
+  std::map<std::string, int> input_name_uses_;
 };
 
 }  // namespace stridewise::text
