@@ -1,0 +1,117 @@
+#include "clients/cli/case_files.h"
+
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "core/files/npy.h"
+#include "core/files/tensor_file.h"
+#include "core/program/text/parse.h"
+#include "core/program/text/source.h"
+#include "core/status/macros.h"
+
+namespace stridewise::cli {
+namespace {
+
+// The dtypes that a program has, found out only if they are asked for. A program that does not
+// parse has none: the server will say what is wrong with it.
+class DeclaredDTypes {
+ public:
+  explicit DeclaredDTypes(const v1::Program& program) : text_(program.file_contents()) {}
+
+  std::optional<DType> OfInput(const std::string& name) {
+    for (const Input& input : Parsed().inputs) {
+      if (input.spec.name == name) return input.spec.dtype;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<DType> OfOutput(size_t position) {
+    const Program& program = Parsed();
+    if (position >= program.outputs.size()) return std::nullopt;
+    return program[program.outputs[position]].dtype;
+  }
+
+ private:
+  const Program& Parsed() {
+    if (!program_) program_ = ParseProgram(text_).value_or(Program());
+    return *program_;
+  }
+
+  absl::string_view text_;
+  std::optional<Program> program_;
+};
+
+bool MayBeWidened(const TensorFile& file, const Tensor& tensor) {
+  return file.is_npy() && tensor.dtype == DType::kF32;
+}
+
+absl::StatusOr<Tensor> Narrow(const std::string& path, const Tensor& widened) {
+  absl::StatusOr<Tensor> narrow = NarrowToBF16(widened);
+  if (narrow.ok()) return narrow;
+  return Invalid(path, ": the program has bf16 here, but ", narrow.status().message());
+}
+
+// "0", "1", ... or "output_0", "output_1", ...
+absl::StatusOr<std::vector<std::string>> InOutputOrder(const std::string& path,
+                                                       std::vector<std::string> names) {
+  std::erase_if(names,
+                [](const auto& name) { return absl::StartsWith(name, kMutatedInputPrefix); });
+  if (names.size() == 1) return names;
+  std::map<int64_t, std::string> by_position;
+  for (const std::string& name : names) {
+    int64_t position = 0;
+    if (!absl::SimpleAtoi(name.substr(name.find_last_not_of("0123456789") + 1), &position) ||
+        !by_position.emplace(position, name).second) {
+      return Invalid(path, ": cannot tell which output ", text::Quote(name),
+                     " is; name the tensors 0, 1 and so on");
+    }
+  }
+  names.clear();
+  for (auto& [position, name] : by_position) names.push_back(std::move(name));
+  return names;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Program> ReadProgram(const std::string& file) {
+  v1::Program program;
+  program.set_file_name(text::Normalize(file));
+  ASSIGN_OR_RETURN(*program.mutable_file_contents(), ReadFile(file, kMaxTextBytes));
+  return program;
+}
+
+absl::StatusOr<NamedTensors> ReadInputs(const Flags& flags, const v1::Program& program) {
+  DeclaredDTypes declared(program);
+  NamedTensors inputs;
+  for (const auto& [name, path] : flags.inputs) {
+    ASSIGN_OR_RETURN(const TensorFile file, TensorFile::Open(path));
+    ASSIGN_OR_RETURN(Tensor tensor, file.Read(name));
+    if (MayBeWidened(file, tensor) && declared.OfInput(name) == DType::kBF16) {
+      ASSIGN_OR_RETURN(tensor, Narrow(path, tensor));
+    }
+    inputs.emplace(text::Normalize(name), std::move(tensor));
+  }
+  return inputs;
+}
+
+absl::StatusOr<std::vector<Tensor>> ReadOutputs(const Flags& flags, const v1::Program& program) {
+  DeclaredDTypes declared(program);
+  std::vector<Tensor> outputs;
+  for (const std::string& path : flags.outputs) {
+    ASSIGN_OR_RETURN(const TensorFile file, TensorFile::Open(path));
+    ASSIGN_OR_RETURN(const std::vector<std::string> names, InOutputOrder(path, file.Names()));
+    for (const std::string& name : names) {
+      ASSIGN_OR_RETURN(Tensor tensor, file.Read(name));
+      if (MayBeWidened(file, tensor) && declared.OfOutput(outputs.size()) == DType::kBF16) {
+        ASSIGN_OR_RETURN(tensor, Narrow(path, tensor));
+      }
+      outputs.push_back(std::move(tensor));
+    }
+  }
+  return outputs;
+}
+
+}  // namespace stridewise::cli

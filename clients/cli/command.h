@@ -1,0 +1,45 @@
+// The subcommands that are clients, and what they share.
+#pragma once
+
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "clients/cli/console.h"
+#include "clients/cli/flags.h"
+#include "clients/cpp/client.h"
+
+namespace stridewise::cli {
+
+struct Context {
+  const Flags& flags;
+  const Client& client;
+  Console& console;
+  const StopToken& interrupt;  // Stops on Ctrl-C.
+
+  // For a call that only Ctrl-C ends.
+  CallOptions UntilInterrupted() const { return {.stop = &interrupt}; }
+  // For a call about `file` that `--timeout` ends too. It shows transfers on the progress line.
+  CallOptions ForFile(const std::string& file) const;
+};
+
+// An error means that the subcommand could not do its work at all.
+using Outcome = absl::StatusOr<ExitStatus>;
+
+Outcome RunCommand(const Context& context);
+Outcome PlanCommand(const Context& context);
+Outcome BenchCommand(const Context& context);
+Outcome GenCommand(const Context& context);
+Outcome FuzzCommand(const Context& context);
+Outcome CheckCommand(const Context& context);
+Outcome JudgeCommand(const Context& context);
+Outcome DescribeCommand(const Context& context);
+
+// Whether the error is the lack of a server, device or target, and so not one program's fault.
+bool IsOutOfReach(const absl::Status& error);
+
+// Handles each of the command line's files, and gives the worst status. An error is reported as
+// that file's refusal, and the rest go on unless it IsOutOfReach.
+Outcome ForEachFile(const Context& context, absl::FunctionRef<Outcome(const std::string&)> handle);
+
+}  // namespace stridewise::cli

@@ -1,0 +1,298 @@
+#include "clients/cli/flags.h"
+
+#include <array>
+#include <chrono>
+#include <cstdlib>
+#include <iostream>
+#include <limits>
+#include <utility>
+
+#include "CLI/App.hpp"
+#include "CLI/Config.hpp"
+#include "CLI/Formatter.hpp"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "core/ops/spelling.h"
+
+namespace stridewise::cli {
+namespace {
+
+// A flag that takes a whole number from `least` up.
+template <typename Int, typename Slot>
+CLI::Option* AddWhole(CLI::App& app, const std::string& name, Slot& slot, Int least,
+                      const std::string& help, Int most = std::numeric_limits<Int>::max()) {
+  const auto store = [name, least, most, &slot](const std::string& text) {
+    Int value = 0;
+    if (!absl::SimpleAtoi(text, &value) || value < least || value > most) {
+      throw CLI::ValidationError(
+          name, absl::StrCat("'", text, "' is not a whole number from ", least, " to ", most));
+    }
+    slot = value;
+  };
+  return app.add_option_function<std::string>(name, store, help)->type_name("N");
+}
+
+double ParseSeconds(const std::string& flag, const std::string& text) {
+  absl::Duration duration;
+  const bool parsed =
+      absl::ParseDuration(text, &duration) || absl::ParseDuration(text + "s", &duration);
+  if (!parsed || duration <= absl::ZeroDuration() || duration > absl::Hours(24 * 365)) {
+    throw CLI::ValidationError(
+        flag, "'" + text + "' is not a positive time of up to a year, such as 90s, 10m or 1h30m");
+  }
+  return absl::ToDoubleSeconds(duration);
+}
+
+void AddTime(CLI::App& app, const std::string& name, double& seconds, const std::string& help) {
+  const auto store = [name, &seconds](const std::string& text) {
+    seconds = ParseSeconds(name, text);
+  };
+  app.add_option_function<std::string>(name, store, help)->type_name("TIME");
+}
+
+CLI::Option* AddText(CLI::App& app, const std::string& name, const std::string& placeholder,
+                     std::string& slot, const std::string& help) {
+  return app.add_option(name, slot, help)->type_name(placeholder);
+}
+
+// A flag that may be repeated, and takes one value each time.
+CLI::Option* AddRepeated(CLI::App& app, const std::string& name, const std::string& placeholder,
+                         std::vector<std::string>& slot, const std::string& help) {
+  return app.add_option(name, slot, help)->type_name(placeholder)->allow_extra_args(false);
+}
+
+void AddClientFlags(CLI::App& app, Flags& flags) {
+  AddText(app, "--server", "ADDR", flags.server,
+          "The server's host:port (default: $STRIDEWISE_SERVER, else an embedded server)");
+  app.add_flag("--json", flags.json, "Print one JSON object a line");
+}
+
+CLI::Option* AddFiles(CLI::App& app, Flags& flags) {
+  return app.add_option("FILE", flags.files, "A .sw program; - is standard input")
+      ->type_name("")
+      ->required();
+}
+
+void AddInputFlags(CLI::App& app, Flags& flags) {
+  const auto store = [&flags](const std::vector<std::string>& pairs) {
+    for (const std::string& pair : pairs) {
+      const size_t equals = pair.find('=');
+      if (equals == 0 || equals == std::string::npos || equals + 1 == pair.size()) {
+        throw CLI::ValidationError("--input", "'" + pair + "' is not NAME=FILE, as in x=x.npy");
+      }
+      if (!flags.inputs.emplace(pair.substr(0, equals), pair.substr(equals + 1)).second) {
+        throw CLI::ValidationError("--input", "'" + pair.substr(0, equals) + "' is given twice");
+      }
+    }
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "--input", store, "Take an input's values from a .npy or .safetensors file")
+      ->type_name("NAME=FILE")
+      ->allow_extra_args(false);
+  AddWhole<uint64_t>(app, "--seed", flags.seed, 0,
+                     "Decides the inputs that are drawn (default: 0)");
+}
+
+void AddDeviceFlags(CLI::App& app, Flags& flags) {
+  AddText(app, "--device", "D", flags.device, "auto (default), cpu or reference");
+  AddTime(app, "--timeout", flags.timeout_seconds, "Give up on a program after this long");
+}
+
+void AddExecutionFlags(CLI::App& app, Flags& flags) {
+  AddFiles(app, flags);
+  AddDeviceFlags(app, flags);
+  AddWhole(app, "--threads", flags.threads, 0, "The most threads to use (default: all cores)");
+  AddInputFlags(app, flags);
+}
+
+void AddTargetFlags(CLI::App& app, Flags& flags) {
+  AddText(app, "--target", "T", flags.target, "What to test: cpu or reference")->required();
+  AddText(app, "--profile", "P", flags.profile, "What counts as correct (default: strict)");
+  AddText(app, "--python", "EXE", flags.python, "The interpreter for a target that needs Python");
+  AddTime(app, "--timeout", flags.timeout_seconds, "A target that takes longer on a program hangs");
+}
+
+CLI::Option* AddGeneratorFlags(CLI::App& app, Flags& flags, const std::string& programs_help) {
+  constexpr int64_t kMostPrograms = int64_t{1} << 60U;
+  CLI::Option* programs =
+      AddWhole<int64_t>(app, "--programs", flags.programs, 0, programs_help, kMostPrograms);
+  AddWhole<uint64_t>(app, "--seed", flags.seed, 0, "Decides the programs (default: 0)");
+  AddWhole<int64_t>(app, "--start", flags.start, 0, "The index of the first program",
+                    kMostPrograms);
+  AddRepeated(app, "--ops", "A,B", flags.ops, "Draw only from these ops")->delimiter(',');
+  AddRepeated(app, "--dtypes", "A,B", flags.dtypes, "Draw only from these dtypes")->delimiter(',');
+  AddWhole(app, "--min-ops", flags.min_ops, 1, "The fewest ops in a program");
+  AddWhole(app, "--max-ops", flags.max_ops, 1, "The most ops in a program");
+  return programs;
+}
+
+void AddServe(CLI::App& app, Flags& flags) {
+  ServerOptions& options = flags.serve;
+  ServerLimits& limits = options.limits;
+  AddText(app, "--listen", "ADDR", options.listen,
+          absl::StrCat("host:port; port 0 picks a free one (default: ", kDefaultAddress, ")"));
+  AddText(app, "--metrics", "ADDR", options.metrics, "Serve /metrics for Prometheus on host:port");
+  AddWhole(app, "--threads", flags.threads, 0, "The most threads for one run (default: all cores)");
+  app.add_option("--memory", limits.memory_bytes,
+                 "The budget for tensors, such as 8GiB (default: 3/4 of the machine's)")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+      ->type_name("SIZE");
+  AddWhole(app, "--workers", limits.workers, 1, "Programs that are worked on at once");
+  AddWhole(app, "--max-calls", limits.calls, 1, "Calls in progress; one more is refused");
+  AddWhole(app, "--max-campaigns", limits.campaigns, 1, "Fuzz and check calls in progress");
+  const auto store_idle = [&limits](const std::string& text) {
+    limits.idle_timeout = std::chrono::ceil<std::chrono::milliseconds>(
+        std::chrono::duration<double>(ParseSeconds("--idle-timeout", text)));
+  };
+  app.add_option_function<std::string>("--idle-timeout", store_idle,
+                                       "How long a stream waits for its client (default: 10m)")
+      ->type_name("TIME");
+  AddTime(app, "--grace", flags.grace_seconds,
+          "How long calls may go on after SIGTERM (default: 10s)");
+  AddText(app, "--log-level", "LEVEL", options.log_level,
+          "debug, info (default), warning, error or off");
+}
+
+void AddRun(CLI::App& app, Flags& flags) {
+  AddExecutionFlags(app, flags);
+  CLI::Option* folder = AddText(app, "--output-dir", "DIR", flags.output_dir,
+                                "Write the outputs to DIR/STEM.safetensors");
+  AddText(app, "--format", "F", flags.format, "safetensors, or npy for DIR/STEM.0.npy and so on")
+      ->check(CLI::IsMember({"safetensors", "npy"}).description(""))
+      ->needs(folder);
+  app.add_flag("--summary", flags.summary,
+               "Show each output's range, mean and checksum, not its data")
+      ->excludes(folder);
+  app.add_flag("--mutated", flags.mutated, "Also give the inputs that the program writes to");
+}
+
+void AddPlan(CLI::App& app, Flags& flags) {
+  AddFiles(app, flags);
+  AddDeviceFlags(app, flags);
+}
+
+void AddBench(CLI::App& app, Flags& flags) {
+  AddExecutionFlags(app, flags);
+  AddWhole(app, "--runs", flags.runs, 1, "The fewest timed runs (default: 5)");
+  AddTime(app, "--min-time", flags.min_seconds, "Keep timing for this long (default: 0.5s)");
+}
+
+void AddGen(CLI::App& app, Flags& flags) {
+  AddGeneratorFlags(app, flags, "How many programs to write")->required();
+  AddText(app, "--out", "DIR", flags.out, "The folder for the .sw files")->required();
+  AddText(app, "--target", "T", flags.target, "Keep to what this target supports");
+}
+
+void AddFuzz(CLI::App& app, Flags& flags) {
+  app.add_option("TEMPLATE", flags.files)->expected(1)->group("");
+  AddTargetFlags(app, flags);
+  AddGeneratorFlags(app, flags, "How many programs (default: 1000, or no limit with --duration)");
+  AddTime(app, "--duration", flags.duration_seconds, "Stop after this long, such as 10m");
+  AddText(app, "--out", "DIR", flags.out, "Where each finding gets a folder (default: findings)");
+  AddText(app, "--known", "DIR", flags.known,
+          "Replay an earlier campaign's findings; only new ones fail the command");
+}
+
+void AddCheck(CLI::App& app, Flags& flags) {
+  AddFiles(app, flags);
+  AddTargetFlags(app, flags);
+  AddInputFlags(app, flags);
+}
+
+void AddJudge(CLI::App& app, Flags& flags) {
+  AddFiles(app, flags)->expected(1);
+  AddRepeated(app, "--outputs", "FILE", flags.outputs,
+              "A .safetensors file with tensors 0, 1, ...; or one .npy for each output, in order")
+      ->required();
+  AddText(app, "--profile", "P", flags.profile, "What counts as correct (default: default)");
+  AddInputFlags(app, flags);
+  AddTime(app, "--timeout", flags.timeout_seconds, "Give up after this long");
+}
+
+void AddDescribe(CLI::App& app, Flags& flags) {
+  app.add_option("OP", flags.described_ops, "Show the signatures of these ops")->type_name("");
+}
+
+struct SubcommandEntry {
+  Subcommand subcommand;
+  const char* name;
+  const char* help;
+  void (*add_flags)(CLI::App&, Flags&);
+};
+
+constexpr auto kSubcommands = std::to_array<SubcommandEntry>({
+    {Subcommand::kRun, "run", "Run programs and print their outputs", AddRun},
+    {Subcommand::kPlan, "plan", "Show a program's fused kernels and memory, without running it",
+     AddPlan},
+    {Subcommand::kBench, "bench", "Time programs, with their inputs resident", AddBench},
+    {Subcommand::kFuzz, "fuzz", "Test a target on generated programs", AddFuzz},
+    {Subcommand::kGen, "gen", "Write generated programs to files", AddGen},
+    {Subcommand::kCheck, "check", "Test a target on given programs", AddCheck},
+    {Subcommand::kJudge, "judge", "Judge outputs that were computed elsewhere", AddJudge},
+    {Subcommand::kDescribe, "describe", "List the server's ops, devices, profiles and limits",
+     AddDescribe},
+    {Subcommand::kServe, "serve", "Serve gRPC until SIGTERM or Ctrl-C", AddServe},
+});
+
+void AddSubcommands(CLI::App& app, Flags& flags) {
+  for (const SubcommandEntry& entry : kSubcommands) {
+    CLI::App& subcommand = *app.add_subcommand(entry.name, entry.help);
+    subcommand.callback([&flags, &entry] { flags.subcommand = entry.subcommand; });
+    entry.add_flags(subcommand, flags);
+    if (entry.subcommand != Subcommand::kServe) AddClientFlags(subcommand, flags);
+  }
+}
+
+// CLI11 would only say that a subcommand is required.
+std::string ExplainMissingSubcommand(const std::vector<std::string>& words) {
+  if (words.empty()) return "a subcommand is required";
+  if (absl::EndsWith(words[0], ".sw")) return "to run a program, put `run` before its name";
+  std::vector<std::string> names;
+  for (const SubcommandEntry& entry : kSubcommands) names.emplace_back(entry.name);
+  return absl::StrCat("there is no subcommand '", words[0], "'", SuggestName(words[0], names));
+}
+
+ExitStatus ReportUsage(const CLI::App& app, const CLI::ParseError& error) {
+  if (error.get_exit_code() == 0) {
+    app.exit(error);
+    return ExitStatus::kOk;
+  }
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  const std::string command = chosen.empty() ? "stridewise" : "stridewise " + chosen[0]->get_name();
+  const std::string cause =
+      chosen.empty() ? ExplainMissingSubcommand(app.remaining()) : error.what();
+  std::cerr << command << ": " << cause << "\nSee `" << command << " --help`.\n";
+  return ExitStatus::kCannotWork;
+}
+
+}  // namespace
+
+std::variant<Flags, ExitStatus> ParseFlags(int argc, const char* const* argv) {
+  Flags flags;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
+  if (const char* server = std::getenv("STRIDEWISE_SERVER")) flags.server = server;
+  CLI::App app("Runs chains of tensor ops with PyTorch's meaning, and fuzzes them.", "stridewise");
+  app.set_version_flag("--version", absl::StrCat("stridewise ", Version()), "Print the version");
+  app.set_help_flag("-h,--help", "Print this help");
+  app.get_formatter()->label("REQUIRED", "(required)");
+  app.require_subcommand(1);
+  AddClientFlags(app, flags);
+  AddSubcommands(app, flags);
+  app.footer(
+      "Exit status: 0 all is well; 1 a program was refused or a finding was made;\n"
+      "2 wrong usage, or no server or target to talk to.");
+  if (argc <= 1) {
+    std::cerr << app.help();
+    return ExitStatus::kCannotWork;
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return ReportUsage(app, error);
+  }
+  return flags;
+}
+
+}  // namespace stridewise::cli

@@ -1,0 +1,111 @@
+#include "clients/cli/verdicts.h"
+
+#include <map>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "clients/cli/case_files.h"
+#include "core/status/macros.h"
+
+namespace stridewise::cli {
+namespace {
+
+bool IsOutsideTarget(const std::string& target) {
+  return target == "torch-eager" || target == "torch-inductor" || target == "onnxruntime" ||
+         target == "jax" || absl::StartsWith(target, "exec:");
+}
+
+absl::Status CheckOffered(const std::string& kind, const std::string& name,
+                          const google::protobuf::RepeatedPtrField<v1::Description>& offered) {
+  std::vector<std::string> names;
+  for (const v1::Description& entry : offered) {
+    if (name.empty() || entry.name() == name) return absl::OkStatus();
+    names.push_back(entry.name());
+  }
+  return Invalid("there is no ", kind, " '", name, "'; the server has ",
+                 absl::StrJoin(names, ", "));
+}
+
+void AddShares(absl::string_view key,
+               const google::protobuf::Map<std::string, v1::TightShare>& shares, JsonLine& line) {
+  std::map<std::string, double> sorted;
+  for (const auto& [name, share] : shares) sorted[name] = share.share();
+  line.Key(key).BeginObject();
+  for (const auto& [name, share] : sorted) line.Field(name, share);
+  line.End();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::DescribeResponse> DescribeForTarget(const Context& context) {
+  const Flags& flags = context.flags;
+  if (IsOutsideTarget(flags.target)) {
+    return Invalid("the target '", flags.target,
+                   "' is not supported yet: only the server's own devices are. To test something "
+                   "else, run the programs of `stridewise gen` there, and pass its outputs to "
+                   "`stridewise judge`");
+  }
+  ASSIGN_OR_RETURN(v1::DescribeResponse server,
+                   context.client.Describe(context.UntilInterrupted()));
+  if (flags.target != "auto")
+    RETURN_IF_ERROR(CheckOffered("target", flags.target, server.devices()));
+  RETURN_IF_ERROR(CheckOffered("profile", flags.profile, server.profiles()));
+  return server;
+}
+
+v1::Target TargetOf(const Flags& flags) {
+  v1::Target target;
+  target.set_device(flags.target);
+  target.set_profile(flags.profile);
+  target.set_timeout_seconds(flags.timeout_seconds);
+  return target;
+}
+
+absl::StatusOr<v1::Judgement> FileChecker::Check(const std::string& file) {
+  v1::Case test_case;
+  ASSIGN_OR_RETURN(*test_case.mutable_program(), ReadProgram(file));
+  ASSIGN_OR_RETURN(const NamedTensors inputs, ReadInputs(context_.flags, test_case.program()));
+  test_case.set_seed(context_.flags.seed);
+  if (checker_ == nullptr) {
+    checker_ =
+        context_.client.OpenChecker(TargetOf(context_.flags), {}, context_.UntilInterrupted());
+  }
+  absl::StatusOr<v1::Judgement> judgement = checker_->Check(std::move(test_case), inputs);
+  // Only a refused program is sure to leave the stream open.
+  if (!judgement.ok() && !absl::IsInvalidArgument(judgement.status())) checker_.reset();
+  return judgement;
+}
+
+bool IsFailure(const v1::Judgement& judgement) {
+  return judgement.verdict() != v1::VERDICT_PASS && judgement.verdict() != v1::VERDICT_UNSUPPORTED;
+}
+
+void AddJudgement(const v1::Judgement& judgement, JsonLine& line) {
+  line.Field("verdict", VerdictName(judgement.verdict()));
+  if (!judgement.message().empty()) line.Field("message", judgement.message());
+  if (!judgement.has_first_bad()) return;
+  const v1::BadElement& bad = judgement.first_bad();
+  line.Field("bad_elements", judgement.bad_elements()).Key("first_bad").BeginObject();
+  line.Field(bad.has_input() ? "input" : "output", bad.has_input() ? bad.input() : bad.output());
+  line.List("index", bad.index()).Field("actual", bad.actual()).Field("accepted", bad.accepted());
+  line.End();
+}
+
+void AddTightness(const v1::Tightness& tightness, JsonLine& line) {
+  line.Field("tight_share", tightness.overall().share());
+  AddShares("tight_share_by_dtype", tightness.by_dtype(), line);
+  AddShares("tight_share_by_family", tightness.by_family(), line);
+}
+
+std::string JudgementText(const v1::Judgement& judgement) {
+  const std::string& reason = judgement.message();
+  return absl::StrCat(VerdictName(judgement.verdict()), reason.empty() ? "" : ": ", reason);
+}
+
+std::string TightnessText(const v1::Tightness& tightness) {
+  return absl::StrFormat("%.1f%% of elements tightly bounded", 100 * tightness.overall().share());
+}
+
+}  // namespace stridewise::cli
