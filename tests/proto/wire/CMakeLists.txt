@@ -1,0 +1,1 @@
+stridewise_test(wire SOURCES wire_test.cc USES stridewise_wire)
