@@ -15,7 +15,7 @@ add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializ
 
 function(stridewise_add_folders)
   foreach(folder IN LISTS ARGN)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
       add_subdirectory(${folder})
     endif()
   endforeach()
