@@ -1,4 +1,5 @@
 add_library(stridewise_device INTERFACE)
 target_link_libraries(stridewise_device INTERFACE stridewise_program)
 
-stridewise_add_folders(reference cpu)
+add_subdirectory(reference)
+stridewise_add_folders(cpu)

@@ -1,0 +1,88 @@
+// The values that one element may have.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <string>
+
+#include "absl/numeric/int128.h"
+#include "core/reference/interval.h"
+#include "core/tensor/dtype.h"
+#include "core/tensor/scalar.h"
+
+namespace stridewise {
+
+// The integers from `lo` to `hi`; never empty. Bools are 0 and 1.
+struct Range {
+  int64_t lo = 0;
+  int64_t hi = 0;
+
+  static Range Of(int64_t value) { return {value, value}; }
+  // Of a condition for which at least one of the two holds.
+  static Range OfTruth(bool may_be_false, bool may_be_true) {
+    return {may_be_false ? 0 : 1, may_be_true ? 1 : 0};
+  }
+
+  bool is_point() const { return lo == hi; }
+  bool Contains(int64_t value) const { return lo <= value && value <= hi; }
+};
+
+// What the integers from `lo` to `hi` become as a bool or integer `dtype`. If they do not all wrap
+// alike, that is the dtype's whole range.
+Range Wrap(absl::int128 lo, absl::int128 hi, DType dtype);
+
+// An Interval for a float, else a Range. In the interpreter every bound is a single value.
+class Bound {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor): a bound is one of these.
+  Bound(const Interval& x)
+      : lo_(std::bit_cast<int64_t>(x.lo)),
+        hi_(std::bit_cast<int64_t>(x.hi)),
+        nan_(x.nan),
+        is_float_(true) {}
+  Bound(const Range& x) : lo_(x.lo), hi_(x.hi) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  static Bound Of(Scalar value) {
+    return value.is_float() ? Bound(Interval::Of(value.ToDouble())) : Range::Of(value.ToInt());
+  }
+  // Every value of `dtype`.
+  static Bound Unknown(DType dtype);
+
+  bool is_float() const { return is_float_; }
+  bool is_point() const { return lo_ == hi_ && !nan_; }
+
+  // Each requires a bound of its kind.
+  Range range() const { return {lo_, hi_}; }
+  Interval interval() const {
+    return {std::bit_cast<double>(lo_), std::bit_cast<double>(hi_), nan_};
+  }
+  // The float, where there is just one.
+  double real() const { return nan_ ? kNan : std::bit_cast<double>(lo_); }
+
+  // One of the values.
+  Scalar member() const { return is_float_ ? Scalar::Float(real()) : Scalar::Int(lo_); }
+
+  bool Contains(Scalar value) const {
+    return is_float_ ? interval().Contains(value.ToDouble()) : range().Contains(value.ToInt());
+  }
+
+ private:
+  int64_t lo_;
+  int64_t hi_;
+  bool nan_ = false;
+  bool is_float_ = false;
+};
+
+// Whether the value is nonzero.
+Range Truth(const Bound& x);
+
+// These take bounds of one kind.
+Bound Hull(const Bound& a, const Bound& b);
+Bound Larger(const Bound& a, const Bound& b);
+Bound Smaller(const Bound& a, const Bound& b);
+
+// "3", "[0.2499, 0.24995]" or "[0.0, inf] or nan", for elements of `dtype`.
+std::string ToString(const Bound& x, DType dtype);
+
+}  // namespace stridewise

@@ -1,0 +1,27 @@
+// The meaning of each elementwise op on integers and bools.
+#pragma once
+
+#include <cstdint>
+
+#include "core/ops/op_code.h"
+#include "core/program/program.h"
+#include "core/reference/bound.h"
+#include "core/reference/float_rules.h"
+#include "core/tensor/dtype.h"
+
+namespace stridewise {
+
+struct IntegerRule {
+  // The result is not yet wrapped to `dtype`, which is that of the operands.
+  int64_t (*meaning)(const Arguments<int64_t>& x, DType dtype) = nullptr;
+  // Whether it is an error for the second argument to be zero.
+  bool divides = false;
+};
+
+// Empty for the ops that are defined on real numbers only, and for `where` and `to`.
+IntegerRule IntegerRuleFor(ElementwiseOp op, const Node& node);
+
+// Holds the rule's result for every choice of arguments, except a zero divisor.
+Range BoundIntegerRule(const IntegerRule& rule, const Arguments<Range>& x, DType dtype);
+
+}  // namespace stridewise

@@ -1,0 +1,159 @@
+// Ops that put elements in other places.
+#include <algorithm>
+#include <utility>
+
+#include "core/ops/arguments.h"
+#include "core/reference/indexing.h"
+#include "core/reference/ordering.h"
+#include "core/reference/task.h"
+
+namespace stridewise {
+namespace {
+
+// Each operand takes up its own size along `dim`, or 1 if they are stacked.
+void Join(Task& task, bool stacks) {
+  const Array& result = task.result();
+  if (result.size() == 0) return;
+  const int dim = WrapDim(task.node().Int("dim"), result.rank());
+  int64_t start = 0;
+  for (const ValueId id : task.node().Operands("tensors")) {
+    const Array part = task[id];
+    if (part.size() == 0) continue;
+    const int64_t length = stacks ? 1 : part.shape()[dim];
+    task.Copy(part, result.Narrow(dim, start, length));
+    start += length;
+  }
+}
+
+void Flip(Task& task) {
+  const Array input = task["input"];
+  if (input.size() == 0) return;
+  const DimSet dims = ToDimSet(task.node().Ints("dims"), input.rank());
+  Layout flipped = input.layout();
+  for (int d = 0; d < input.rank(); ++d) {
+    if (!Contains(dims, d)) continue;
+    flipped.offset += (flipped.shape[d] - 1) * flipped.strides[d];
+    flipped.strides[d] = -flipped.strides[d];
+  }
+  task.Copy(input.With(std::move(flipped)), task.result());
+}
+
+// Without dims, the tensor rolls as if it were flat.
+void Roll(Task& task) {
+  const Array input = task["input"];
+  if (input.size() == 0) return;
+  const Dims dims = task.node().Ints("dims");
+  const Dims shifts = task.node().Ints("shifts");
+  const Dims shape = dims.empty() || input.rank() == 0 ? Dims{input.size()} : input.shape();
+  const int rank = static_cast<int>(shape.size());
+  Dims forward(rank, 0);
+  for (size_t i = 0; i < shifts.size(); ++i) {
+    const int d = dims.empty() ? 0 : WrapDim(dims[i], rank);
+    forward[d] += (shifts[i] % shape[d]) + shape[d];
+  }
+  for (const int64_t from : task.UpTo(input.size())) {
+    int64_t to = 0;
+    int64_t stride = 1;
+    for (int d = rank - 1; d >= 0; --d) {
+      to += ((from / stride) + forward[d]) % shape[d] * stride;
+      stride *= shape[d];
+    }
+    task.result().Copy(to, input, from);
+  }
+}
+
+// Each dimension gets a broadcast one before it, which counts its repeats.
+void Repeat(Task& task) {
+  if (task.result().size() == 0) return;
+  const Dims& shape = task.result().shape();
+  const Array input = task["input"];
+  const int added = task.result().rank() - input.rank();
+  Layout tiled{.offset = input.layout().offset};
+  for (int d = 0; d < task.result().rank(); ++d) {
+    const int64_t size = d < added ? 1 : input.shape()[d - added];
+    tiled.shape.insert(tiled.shape.end(), {shape[d] / size, size});
+    tiled.strides.insert(tiled.strides.end(),
+                         {0, d < added ? 0 : input.layout().strides[d - added]});
+  }
+  task.Copy(input.With(std::move(tiled)), task.result());
+}
+
+// `pad` has a pair for each dimension, starting from the last. A negative amount crops.
+void Pad(Task& task) {
+  task.Fill(task["value"], task.result());
+  Array from = task["input"];
+  Array to = task.result();
+  const Dims pad = task.node().Ints("pad");
+  for (size_t i = 0; i < pad.size(); i += 2) {
+    const int d = from.rank() - 1 - static_cast<int>(i / 2);
+    const int64_t kept =
+        from.shape()[d] + std::min<int64_t>(pad[i], 0) + std::min<int64_t>(pad[i + 1], 0);
+    if (kept <= 0) return;
+    from = from.Narrow(d, std::max<int64_t>(-pad[i], 0), kept);
+    to = to.Narrow(d, std::max<int64_t>(pad[i], 0), kept);
+  }
+  task.Copy(from, to);
+}
+
+void KeepTriangle(Task& task, bool lower) {
+  const Array input = task["input"];
+  const int64_t diagonal = task.node().Int("diagonal");
+  const int64_t rows = input.shape()[input.rank() - 2];
+  const int64_t columns = input.shape().back();
+  for (const int64_t i : task.UpTo(input.size())) {
+    const int64_t above = (i % columns) - (i / columns % rows);
+    if (lower ? above <= diagonal : above >= diagonal) {
+      task.result().Copy(i, input, i);
+    } else {
+      task.result().Set(i, Range::Of(0));
+    }
+  }
+}
+
+void ReplaceRegion(Task& task) {
+  const Array& result = task.result();
+  task.Copy(task["input"], result);
+  task.Fill(task["src"], result.With(SelectedRegion(task.node(), result.layout())));
+}
+
+}  // namespace
+
+void Compute(MovementOp op, Task& task) {
+  switch (op) {
+    case MovementOp::kCat:
+    case MovementOp::kStack:
+      return Join(task, /*stacks=*/op == MovementOp::kStack);
+    case MovementOp::kFlip:
+      return Flip(task);
+    case MovementOp::kRoll:
+      return Roll(task);
+    case MovementOp::kRepeat:
+      return Repeat(task);
+    case MovementOp::kConstantPad:
+      return Pad(task);
+    case MovementOp::kGather:
+      return Gather(task);
+    case MovementOp::kIndexSelect:
+      return IndexSelect(task);
+    case MovementOp::kScatter:
+      return Scatter(task);
+    case MovementOp::kScatterAdd:
+      return ScatterAdd(task);
+    case MovementOp::kIndexAdd:
+      return IndexAdd(task);
+    case MovementOp::kMaskedFill:
+      return task.Choose(task["mask"], task.Data("value"), task.Data("input"));
+    case MovementOp::kTril:
+    case MovementOp::kTriu:
+      return KeepTriangle(task, /*lower=*/op == MovementOp::kTril);
+    case MovementOp::kSliceScatter:
+    case MovementOp::kSelectScatter:
+      return ReplaceRegion(task);
+    case MovementOp::kSort:
+    case MovementOp::kArgsort:
+    case MovementOp::kTopk:
+      return Sort(task);
+  }
+}
+
+}  // namespace stridewise

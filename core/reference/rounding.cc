@@ -1,0 +1,171 @@
+#include "core/reference/rounding.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "core/tensor/scalar.h"
+
+namespace stridewise {
+namespace {
+
+constexpr double kF64Roundoff = 0x1p-53;
+// How far the C library's f64 functions, from which bounds start, are from the truth.
+constexpr double kLibraryError = 2 * kF64Roundoff;
+
+// `exponent` is that of a normal double.
+double PowerOfTwo(int exponent) {
+  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52U);
+}
+
+double SmallestNormal(DType dtype) { return PowerOfTwo(1 - Info(dtype).max_exponent); }
+
+Interval RoundEnds(const Interval& x, DType dtype) {
+  return {RoundTo(dtype, x.lo), RoundTo(dtype, x.hi), x.nan};
+}
+
+Interval RoundedOrNot(const Interval& x, DType dtype) {
+  return dtype == DType::kF64 ? x : Hull(x, RoundEnds(x, dtype));
+}
+
+// A narrow float may be reached directly or by way of f32.
+Interval ToFloat(const Interval& x, DType dtype, const Accuracy& accuracy) {
+  const DType arithmetic = ArithmeticDType(dtype);
+  const Interval computed = arithmetic == dtype ? x : RoundedOrNot(x, arithmetic);
+  const Interval rounded = RoundEnds(computed, dtype);
+  return AllowForZeros(accuracy.may_skip_rounding ? Hull(computed, rounded) : rounded, dtype,
+                       accuracy);
+}
+
+Interval ToFloat(const Range& x, DType dtype, const Accuracy& accuracy) {
+  const auto cast_to = [&](DType to) {
+    return Interval{Cast(Scalar::Int(x.lo), to).ToDouble(), Cast(Scalar::Int(x.hi), to).ToDouble()};
+  };
+  return Hull(cast_to(dtype), ToFloat(cast_to(DType::kF64), dtype, accuracy));
+}
+
+Range ToInteger(const Interval& x, DType dtype) {
+  const double lo = std::trunc(x.lo);
+  const double hi = std::trunc(x.hi);
+  const bool fits = lo >= static_cast<double>(MinInteger(dtype)) &&
+                    hi < static_cast<double>(MaxInteger(dtype)) + 1;
+  if (x.nan || !fits) return Bound::Unknown(dtype).range();
+  return {static_cast<int64_t>(lo), static_cast<int64_t>(hi)};
+}
+
+FunctionError FunctionErrorIn(OpCode op, const Accuracy& accuracy) {
+  for (const Accuracy::Exception& exception : accuracy.exceptions) {
+    if (exception.op == op) return exception.error;
+  }
+  return accuracy.transcendental;
+}
+
+bool IsNarrowOp(OpCode op, const Accuracy& accuracy) {
+  return std::find(accuracy.narrow_ops.begin(), accuracy.narrow_ops.end(), op) !=
+         accuracy.narrow_ops.end();
+}
+
+// (1 + roundoff)^count - 1, or a little more.
+double Compound(double count, double roundoff) {
+  const double first_order = count * roundoff;
+  return first_order < 0x1p-4 ? first_order * (1 + first_order) : std::expm1(first_order);
+}
+
+}  // namespace
+
+Bound Convert(const Bound& x, DType dtype, const Accuracy& accuracy) {
+  if (dtype == DType::kBool) return Truth(x);
+  if (IsFloat(dtype)) {
+    return x.is_float() ? ToFloat(x.interval(), dtype, accuracy)
+                        : ToFloat(x.range(), dtype, accuracy);
+  }
+  return x.is_float() ? ToInteger(x.interval(), dtype) : Wrap(x.range().lo, x.range().hi, dtype);
+}
+
+Interval AllowForZeros(Interval x, DType dtype, const Accuracy& accuracy) {
+  if (accuracy.may_flush_subnormals) {
+    const double normal = SmallestNormal(ArithmeticDType(dtype));
+    if (x.lo > 0 && x.lo < normal) x.lo = 0.0;
+    if (x.hi < 0 && x.hi > -normal) x.hi = -0.0;
+  }
+  return accuracy.ignores_zero_sign ? WithBothZeros(x) : x;
+}
+
+double Ulp(double magnitude, DType dtype) {
+  constexpr uint64_t kExponentBits = uint64_t{0x7FF} << 52U;
+  const auto binade = std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) & kExponentBits);
+  return std::max(binade, SmallestNormal(dtype)) * PowerOfTwo(1 - Info(dtype).precision);
+}
+
+Rounding::Rounding(const Accuracy& accuracy, OpCode op, DType dtype)
+    : accuracy_(accuracy),
+      dtype_(dtype),
+      accumulator_(IsNarrowOp(op, accuracy) ? dtype : ArithmeticDType(dtype)),
+      step_(accuracy.may_round_steps ? dtype : accumulator_),
+      function_error_(FunctionErrorIn(op, accuracy)),
+      unit_roundoff_(Epsilon(accumulator_) / 2),
+      largest_(MaxFloat(accumulator_)),
+      smallest_normal_(SmallestNormal(accumulator_)),
+      underflow_(std::max(Ulp(0, accumulator_), accuracy.may_flush_subnormals
+                                                    ? SmallestNormal(ArithmeticDType(dtype))
+                                                    : 0)) {}
+
+bool Rounding::is_ieee() const {
+  return !accuracy_.may_skip_rounding && !accuracy_.may_flush_subnormals &&
+         accuracy_.division_ulps == 0;
+}
+
+Interval Rounding::Step(const Interval& x) const {
+  Interval step = RoundedOrNot(x, ArithmeticDType(dtype_));
+  if (step_ != ArithmeticDType(dtype_)) step = RoundedOrNot(step, step_);
+  return AllowForZeros(step, dtype_, accuracy_);
+}
+
+Interval Rounding::Divide(const Interval& a, const Interval& b) const {
+  return WidenByUlps(a / b, accuracy_.division_ulps, 0);
+}
+
+Interval Rounding::DivideOrScale(const Interval& a, const Interval& b) const {
+  return Hull(Divide(a, b), a * Step(Divide(Interval::Of(1), b)));
+}
+
+Interval Rounding::Root(const Interval& x) const {
+  return WidenByUlps(Sqrt(x), accuracy_.division_ulps, 0);
+}
+
+Interval Rounding::InverseRoot(const Interval& x) const {
+  return Divide(Interval::Of(1), Step(Root(x)));
+}
+
+Interval Rounding::Approximate(const Interval& y, double extra_ulps, double underflow) const {
+  const Interval truth = Widen(y, kLibraryError + (extra_ulps * kF64Roundoff));
+  const Interval near = WidenByUlps(truth, function_error_.ulps + extra_ulps, underflow);
+  if (function_error_.absolute == 0) return near;
+  return Widen(near, 0, function_error_.absolute * Epsilon(ArithmeticDType(dtype_)));
+}
+
+// An error in ulps does not change a result's sign.
+Interval Rounding::WidenByUlps(const Interval& y, double ulps, double underflow) const {
+  if (ulps == 0 || !y.has_numbers()) return y;
+  const DType dtype = ArithmeticDType(dtype_);
+  const auto lowered = [&](double end) {
+    if (!std::isfinite(end)) return end;
+    // A value just past a power of two has twice the ulp, so it can fall below those before it.
+    const double reach = std::abs(end) + (ulps * Ulp(end, dtype));
+    const double ulp = Ulp(std::isfinite(reach) ? reach : end, dtype);
+    const double lower = end - (ulps * ulp) - underflow;
+    return std::signbit(end) ? lower : Greater(lower, 0.0);
+  };
+  return {lowered(y.lo), -lowered(-y.hi), y.nan};
+}
+
+double Rounding::Drift(double count) const { return Compound(count, unit_roundoff_); }
+
+double Rounding::FormulaDrift(double count) const { return Drift(count) + kLibraryError; }
+
+int64_t Rounding::SumDepth(int64_t count) const {
+  return std::clamp<int64_t>(count - 1, 0, accuracy_.sum_depth + (count / accuracy_.sum_block));
+}
+
+}  // namespace stridewise

@@ -1,0 +1,79 @@
+// The rounding errors that a correct implementation may make.
+#pragma once
+
+#include <cstdint>
+
+#include "core/ops/op_code.h"
+#include "core/reference/accuracy.h"
+#include "core/reference/bound.h"
+#include "core/reference/interval.h"
+#include "core/tensor/dtype.h"
+
+namespace stridewise {
+
+// What the values of `x` may become when cast to `dtype`, or stored as the result of an op. A float
+// that is out of an integer dtype's range may become anything.
+Bound Convert(const Bound& x, DType dtype, const Accuracy& accuracy);
+
+// `x` as an operand of float `dtype`: with the zeros that it may be taken for.
+Interval AllowForZeros(Interval x, DType dtype, const Accuracy& accuracy);
+
+// The gap between values of float `dtype` at `magnitude`, which is finite.
+double Ulp(double magnitude, DType dtype);
+
+// The arithmetic within one op on a float dtype. Results are not yet rounded to that dtype.
+class Rounding {
+ public:
+  Rounding(const Accuracy& accuracy, OpCode op, DType dtype);
+
+  const Accuracy& accuracy() const { return accuracy_; }
+  // The dtype of the op's operands, and the narrowest that it may accumulate in.
+  DType dtype() const { return dtype_; }
+  DType accumulator() const { return accumulator_; }
+
+  // Whether each basic operation has just one result: IEEE's.
+  bool is_ieee() const;
+
+  // An intermediate value, which may be rounded or kept wider.
+  Interval Step(const Interval& x) const;
+
+  Interval Divide(const Interval& a, const Interval& b) const;
+  // Divide, or a product with the reciprocal of `b`.
+  Interval DivideOrScale(const Interval& a, const Interval& b) const;
+  Interval Root(const Interval& x) const;
+  Interval InverseRoot(const Interval& x) const;
+
+  // A transcendental function's result, given its value `y` in f64. A formula built on the function
+  // adds `extra_ulps`, and may lose results below `underflow`.
+  Interval Approximate(const Interval& y, double extra_ulps = 0, double underflow = 0) const;
+
+  const FunctionError& function_error() const { return function_error_; }
+
+  // The relative error after `count` roundings in the accumulator.
+  double Drift(double count) const;
+  // Drift, and that of the few f64 operations by which a formula is worked out here.
+  double FormulaDrift(double count) const;
+  // The most additions that a term of a sum of `count` goes through.
+  int64_t SumDepth(int64_t count) const;
+
+  // Of the accumulator.
+  double largest() const { return largest_; }
+  double smallest_normal() const { return smallest_normal_; }
+  // The most that one operation loses by underflow.
+  double underflow() const { return underflow_; }
+
+ private:
+  Interval WidenByUlps(const Interval& y, double ulps, double underflow) const;
+
+  const Accuracy& accuracy_;
+  DType dtype_;
+  DType accumulator_;
+  DType step_;
+  FunctionError function_error_;
+  double unit_roundoff_;
+  double largest_;
+  double smallest_normal_;
+  double underflow_;
+};
+
+}  // namespace stridewise

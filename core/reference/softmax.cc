@@ -1,0 +1,111 @@
+#include "core/reference/softmax.h"
+
+#include <cmath>
+
+#include "core/reference/accumulate.h"
+#include "core/reference/functions.h"
+
+namespace stridewise {
+namespace {
+
+// A lane's exponentials, measured from the most that its maximum may be. An implementation measures
+// them from its own maximum; that changes every one by the same factor, which cancels.
+class Exponentials {
+ public:
+  Exponentials(Task& task, const Lane& lane) : task_(task) {
+    for (const int64_t i : task.UpTo(lane.size())) max_ = Maximum(max_, lane[i].interval());
+    if (!max_.is_bounded()) return;
+    Sum sum(task, task.node().operand_dtype);
+    for (const int64_t i : task.UpTo(lane.size())) sum.Add(Term(lane[i].interval()));
+    sum_ = sum.Total().interval();
+  }
+
+  const Interval& max() const { return max_; }
+
+  // Where the maximum may be infinite, x - max may be NaN, and so may everything after it.
+  Interval Unbounded() const {
+    return max_.lo < max_.hi ? Interval::Anything() : Interval::Of(kNan);
+  }
+
+  // The rest require a bounded maximum.
+
+  Interval Share(const Interval& x) const {
+    if (!task_.bounds()) return Interval::Of(Term(x).lo / sum_.lo);
+    const Rounding& rounding = task_.rounding();
+    const Interval share = Widen(rounding.Divide(Term(x), sum_), rounding.Drift(1),
+                                 x.hi == -kInfinity ? 0 : Underflow());
+    Interval clipped = Clip(share, 0.0, 1 + rounding.Drift(4 * (Ulps() + 2)));
+    clipped.nan = max_.nan;
+    return clipped;
+  }
+
+  Interval LogShare(const Interval& x) const {
+    if (!task_.bounds()) return Interval::Of(Shifted(x).lo - std::log(sum_.lo));
+    return WithBothZeros(Shifted(x) - LogOfSum());
+  }
+
+  Interval LogSum() const {
+    if (!task_.bounds()) return Interval::Of(max_.hi + std::log(sum_.lo));
+    return WithBothZeros(Interval::Of(max_.hi) + LogOfSum());
+  }
+
+ private:
+  double Ulps() const { return task_.rounding().function_error().ulps; }
+  double Underflow() const { return (Ulps() + 1) * task_.rounding().underflow(); }
+
+  Interval Shifted(const Interval& x) const {
+    if (!task_.bounds()) return Interval::Of(x.lo - max_.hi);
+    const Interval shifted = x - Interval::Of(max_.hi);
+    const Rounding& rounding = task_.rounding();
+    if (max_.lo == max_.hi) return rounding.Step(shifted);
+    return rounding.Step(Widen(shifted, rounding.Drift(1), rounding.Drift(1) * 2 * max_.radius()));
+  }
+
+  Interval Term(const Interval& x) const {
+    const Interval shifted = Shifted(x);
+    const Interval term = Image(shifted, [](double v) { return std::exp(v); });
+    if (!task_.bounds() || (shifted.lo == 0 && shifted.hi == 0)) return term;
+    return Widen(term, task_.rounding().FormulaDrift(2 * Ulps()));
+  }
+
+  // An implementation's own sum is up to exp(2 * radius) times larger, and so is its logarithm's
+  // error.
+  Interval LogOfSum() const {
+    const Rounding& rounding = task_.rounding();
+    const Interval log = rounding.Step(BoundLog(sum_, rounding));
+    return Widen(log, 0, rounding.Drift(2 * (Ulps() + 1)) * 2 * max_.radius());
+  }
+
+  Task& task_;
+  Interval max_ = Interval::Of(-kInfinity);
+  Interval sum_;
+};
+
+template <typename Function>
+void MapLane(Task& task, const Lane& lane, const Lane& result, Function function) {
+  const Exponentials exponentials(task, lane);
+  const bool is_bounded = exponentials.max().is_bounded();
+  for (const int64_t i : task.UpTo(lane.size())) {
+    result.Set(
+        i, is_bounded ? (exponentials.*function)(lane[i].interval()) : exponentials.Unbounded());
+  }
+}
+
+}  // namespace
+
+Interval LogSumExp(Task& task, const Lane& lane) {
+  const Exponentials exponentials(task, lane);
+  const Interval& max = exponentials.max();
+  if (max.is_bounded()) return exponentials.LogSum();
+  return max.lo < max.hi ? Interval::Anything() : max;
+}
+
+void Softmax(Task& task, const Lane& lane, const Lane& result) {
+  MapLane(task, lane, result, &Exponentials::Share);
+}
+
+void LogSoftmax(Task& task, const Lane& lane, const Lane& result) {
+  MapLane(task, lane, result, &Exponentials::LogShare);
+}
+
+}  // namespace stridewise

@@ -1,0 +1,181 @@
+#include "core/reference/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "core/ops/arguments.h"
+#include "core/reference/accumulate.h"
+#include "core/reference/functions.h"
+#include "core/reference/summation.h"
+
+namespace stridewise {
+namespace {
+
+// The mean of the middles of a lane's elements, and the sum of their squared deviations from it.
+struct Spread {
+  double mean = 0;
+  double squares = 0;
+};
+
+Spread SpreadOf(Task& task, const Lane& lane) {
+  const auto middle = [&](int64_t i) {
+    const Interval x = lane[i].interval();
+    return x.has_numbers() ? x.middle() : kNan;
+  };
+  CompensatedSum sum;
+  for (const int64_t i : task.UpTo(lane.size())) sum.Add(middle(i));
+  const double mean = sum.value() / static_cast<double>(lane.size());
+  CompensatedSum squares;
+  for (const int64_t i : task.UpTo(lane.size())) {
+    const double deviation = middle(i) - mean;
+    squares.Add(deviation * deviation);
+  }
+  return {mean, squares.value()};
+}
+
+// How large and how uncertain a lane's elements are.
+struct Extent {
+  Interval hull;
+  double radii = 0;           // The root of the sum of their squares.
+  bool is_undefined = false;  // Some element is certainly infinite or NaN.
+};
+
+Extent ExtentOf(Task& task, const Lane& lane) {
+  Extent extent;
+  for (const int64_t i : task.UpTo(lane.size())) {
+    const Interval x = lane[i].interval();
+    extent.hull = Hull(extent.hull, x);
+    extent.is_undefined |= !x.is_bounded() && x.lo >= x.hi;
+    if (x.lo < x.hi) extent.radii = std::hypot(extent.radii, x.radius());
+  }
+  return extent;
+}
+
+// The root of the squared deviations is a distance. So it moves by no more than the elements do,
+// or than the running means from which an implementation measures them.
+Moments BoundMoments(Task& task, const Lane& lane, const Interval& freedom) {
+  const Rounding& rounding = task.rounding();
+  const Extent extent = ExtentOf(task, lane);
+  if (lane.size() == 0) return {Interval::Of(kNan), rounding.Divide(Interval::Of(0), freedom)};
+  if (extent.is_undefined) return {Interval::Anything(), Interval::Of(kNan)};
+  const auto count = static_cast<double>(lane.size());
+  const double largest = extent.hull.largest_magnitude();
+  if (4 * count * largest * largest > rounding.largest()) {
+    return {Interval::Anything(), Interval::Anything()};
+  }
+
+  const auto depth = static_cast<double>(rounding.SumDepth(lane.size()));
+  const bool is_exact = lane.size() == 1 || largest == 0;
+  const double underflow = is_exact ? 0 : count * rounding.underflow();
+  const double mean_error =
+      is_exact ? 0 : (rounding.FormulaDrift((depth / 2) + 3) * largest) + underflow;
+  const double slack = extent.radii + (std::sqrt(count) * mean_error);
+  const Spread spread = SpreadOf(task, lane);
+  const Interval distance = Widen(Interval::Of(std::sqrt(spread.squares)), 0, slack);
+  const Interval squares =
+      Clip(Widen(Square(distance), rounding.FormulaDrift(depth + 4), underflow), 0.0, kInfinity);
+
+  Moments moments{WithBothZeros(Widen(Interval::Of(spread.mean), 0, slack / std::sqrt(count))),
+                  rounding.DivideOrScale(squares, freedom)};
+  moments.mean.nan = extent.hull.nan;
+  moments.variance.nan |= extent.hull.nan;
+  return moments;
+}
+
+Interval Power(const Task& task, const Interval& base, double exponent) {
+  if (exponent == 1) return base;
+  if (!task.bounds()) return Interval::Of(std::pow(Bound(base).real(), exponent));
+  const Rounding& rounding = task.rounding();
+  if (exponent == 2) return rounding.Step(Square(base));
+  return rounding.Step(BoundPow(base, rounding.Step(Interval::Of(exponent)), rounding));
+}
+
+Interval SumOfPowers(Task& task, const Lane& lane, double exponent) {
+  Sum sum(task, task.node().operand_dtype);
+  for (const int64_t i : task.UpTo(lane.size())) {
+    sum.Add(Power(task, Abs(lane[i].interval()), exponent));
+  }
+  return Abs(sum.Total().interval());
+}
+
+Interval CountOfNonzeros(Task& task, const Lane& lane) {
+  Sum sum(task, task.node().operand_dtype);
+  for (const int64_t i : task.UpTo(lane.size())) {
+    const Range counts = Truth(lane[i]);
+    sum.Add(Interval{static_cast<double>(counts.lo), static_cast<double>(counts.hi)});
+  }
+  return sum.Total().interval();
+}
+
+Interval ExtremeMagnitude(Task& task, const Lane& lane, bool largest) {
+  Interval extreme = Interval::Of(largest ? 0 : kInfinity);
+  for (const int64_t i : task.UpTo(lane.size())) {
+    extreme = (largest ? Maximum : Minimum)(extreme, Abs(lane[i].interval()));
+  }
+  return extreme;
+}
+
+// What a lane's elements are moved by, and then multiplied by.
+struct Standardization {
+  Bound shift;
+  Bound scale;
+};
+
+Standardization Standardize(Task& task, const Lane& lane, bool centers, double epsilon) {
+  const Moments moments =
+      centers
+          ? MomentsOf(task, lane, 0)
+          : Moments{Interval::Of(0),
+                    Average(task, SumOfPowers(task, lane, 2), Range::Of(lane.size())).interval()};
+  if (!task.bounds()) {
+    return {-moments.mean, Interval::Of(1 / std::sqrt(Bound(moments.variance).real() + epsilon))};
+  }
+  const Rounding& rounding = task.rounding();
+  const Interval padded = rounding.Step(moments.variance) + rounding.Step(Interval::Of(epsilon));
+  return {-moments.mean, rounding.InverseRoot(rounding.Step(padded))};
+}
+
+std::optional<Array> OptionalData(const Task& task, absl::string_view name) {
+  return task.node().Has(name) ? std::optional(task.Data(name)) : std::nullopt;
+}
+
+}  // namespace
+
+Moments MomentsOf(Task& task, const Lane& lane, double correction) {
+  const double freedom = std::max(static_cast<double>(lane.size()) - correction, 0.0);
+  if (task.bounds()) return BoundMoments(task, lane, task.rounding().Step(Interval::Of(freedom)));
+  const Spread spread = SpreadOf(task, lane);
+  return {Interval::Of(spread.mean), Interval::Of(spread.squares / freedom)};
+}
+
+Interval SquareRoot(const Task& task, const Interval& x) {
+  if (!task.bounds()) return Interval::Of(std::sqrt(Bound(x).real()));
+  return task.rounding().Root(task.rounding().Step(x));
+}
+
+Interval VectorNorm(Task& task, const Lane& lane, double order) {
+  if (order == 0) return CountOfNonzeros(task, lane);
+  if (std::isinf(order)) return ExtremeMagnitude(task, lane, /*largest=*/order > 0);
+  const Interval sum = SumOfPowers(task, lane, order);
+  return order == 2 ? SquareRoot(task, sum) : Power(task, sum, 1 / order);
+}
+
+void Normalize(Task& task, const Lanes& inputs, const Lanes& results, bool centers) {
+  const double epsilon = NormEpsilon(task.node(), task["input"].dtype());
+  const std::optional<Array> weight = OptionalData(task, "weight");
+  const std::optional<Array> bias = OptionalData(task, "bias");
+  for (const int64_t l : task.UpTo(inputs.count())) {
+    const Lane lane = inputs[l];
+    auto [shift, scale] = Standardize(task, lane, centers, epsilon);
+    // The factors may be grouped in any way, and a reciprocal may stand for a division.
+    if (task.bounds()) scale = Widen(scale.interval(), task.rounding().Drift(2));
+    for (const int64_t i : task.UpTo(lane.size())) {
+      Bound y = Times(task, Plus(task, lane[i], shift), scale);
+      if (weight) y = Times(task, y, (*weight)[i]);
+      results[l].Set(i, bias ? Plus(task, y, (*bias)[i]) : y);
+    }
+  }
+}
+
+}  // namespace stridewise
