@@ -14,6 +14,9 @@ struct Profile {
   std::string name;
   std::string description;  // One line for a person.
   Accuracy accuracy;
+  // Whether every result has the layout that the program gives it. If not, layouts are judged only
+  // where PyTorch specifies them.
+  bool has_all_layouts = false;
 };
 
 // "strict", for our own devices.

@@ -6,7 +6,13 @@
 #include <map>
 #include <string>
 
+#include "absl/types/span.h"
+#include "core/program/program.h"
+
 namespace stridewise {
+
+class Array;
+class Effort;
 
 // The share of output elements that were pinned exactly, or to 64 ulp at their tensor's scale (4
 // for f16 and bf16), averaged by program.
@@ -26,5 +32,8 @@ struct Tightness {
 
   void Add(const Tightness& other);
 };
+
+// Of one program, given the bounds of its outputs.
+Tightness MeasureTightness(const Program& program, absl::Span<const Array> outputs, Effort& effort);
 
 }  // namespace stridewise

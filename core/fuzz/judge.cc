@@ -1,0 +1,183 @@
+#include "core/fuzz/judge.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/fuzz/metadata.h"
+#include "core/reference/array.h"
+#include "core/reference/effort.h"
+#include "core/reference/oracle.h"
+#include "core/reference/ordering.h"
+#include "core/status/macros.h"
+
+namespace stridewise {
+namespace {
+
+Dims Unravel(int64_t number, const Dims& shape) {
+  Dims index(shape.size());
+  for (size_t d = shape.size(); d-- > 0;) {
+    index[d] = number % shape[d];
+    number /= shape[d];
+  }
+  return index;
+}
+
+// Compares the values of an answer whose metadata is right with what the oracle accepts.
+class ValueCheck {
+ public:
+  ValueCheck(const Trial& trial, const Answer& answer, const Acceptance& acceptance, Effort& effort)
+      : trial_(trial), answer_(answer), acceptance_(acceptance), effort_(effort) {}
+
+  Judgement Run(const Accuracy& accuracy) && {
+    for (int i = 0; i < std::ssize(answer_.outputs); ++i) {
+      Compare(Array(answer_.outputs[i]), acceptance_.outputs[i], {.position = i});
+    }
+    for (int i = 0; i < std::ssize(answer_.inputs); ++i) CheckInputStorage(i);
+    if (judgement_.bad_elements == 0) {
+      for (const auto& positions : acceptance_.uncertain_positions) Relate(positions, accuracy);
+    }
+    if (judgement_.first_bad) {
+      judgement_.verdict = Verdict::kWrongResult;
+      judgement_.message = Describe(*judgement_.first_bad);
+    }
+    judgement_.tightness = MeasureTightness(*trial_.program, acceptance_.outputs, effort_);
+    return std::move(judgement_);
+  }
+
+ private:
+  // `where` names the tensor.
+  void Reject(const Array& actual, int64_t i, std::string accepted, BadElement where) {
+    where.index = Unravel(i, actual.shape());
+    where.actual = ToString(actual[i], actual.dtype());
+    where.accepted = std::move(accepted);
+    judgement_.first_bad = std::move(where);
+  }
+
+  void Compare(const Array& actual, const Array& accepted, const BadElement& where) {
+    for (const int64_t i : effort_.UpTo(accepted.size())) {
+      if (accepted[i].Contains(actual[i].member())) continue;
+      if (judgement_.bad_elements++ > 0) continue;
+      Reject(actual, i, ToString(accepted[i], accepted.dtype()), where);
+    }
+  }
+
+  void CheckInputStorage(int position) {
+    const Input& input = trial_.program->inputs[position];
+    if (input.spec.base) return;
+    const BufferPtr& before = trial_.inputs[position];
+    const BufferPtr& after = answer_.inputs[position];
+    std::vector<Array> accepted = acceptance_.input_storages[position];
+    if (accepted.empty()) {
+      const int64_t bytes = trial_.program->storage_bytes[(*trial_.program)[input.value].storage];
+      if (std::equal(before->data(), before->data() + bytes, after->data())) return;
+      const DType dtype = input.spec.dtype;
+      accepted.emplace_back(Tensor{dtype, ContiguousLayout({bytes / SizeOf(dtype)}), before});
+    }
+    // The same bytes in another dtype would count the same fault again.
+    const int64_t bad_before = judgement_.bad_elements;
+    for (const Array& storage : accepted) {
+      if (judgement_.bad_elements > bad_before) return;
+      Compare(Array({storage.dtype(), storage.layout(), after}), storage, {true, position});
+    }
+  }
+
+  void Relate(const UncertainPositions& positions, const Accuracy& accuracy) {
+    const Array actual(answer_.outputs[positions.output]);
+    const std::optional<int64_t> bad =
+        FindImpossiblePosition(*positions.node, accuracy, positions.input, actual, effort_);
+    if (!bad || judgement_.bad_elements++ > 0) return;
+    Reject(actual, *bad, "an unused position of an element that may have this rank",
+           {.position = positions.output});
+  }
+
+  std::string Describe(const BadElement& bad) const {
+    const std::string tensor =
+        bad.in_input_storage
+            ? absl::StrCat("the storage of ", trial_.program->inputs[bad.position].spec.name)
+            : absl::StrCat("output ", bad.position);
+    const int64_t others = judgement_.bad_elements - 1;
+    return absl::StrCat(tensor, bad.index.empty() ? "" : " at " + ToString(bad.index), " is ",
+                        bad.actual, ", expected ", bad.accepted,
+                        others == 0 ? "" : absl::StrCat(" (and ", others, " more)"));
+  }
+
+  const Trial& trial_;
+  const Answer& answer_;
+  const Acceptance& acceptance_;
+  Effort& effort_;
+  Judgement judgement_;
+};
+
+std::optional<Verdict> VerdictWithoutOracle(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::kCrash:
+      return Verdict::kCrash;
+    case Outcome::kHang:
+      return Verdict::kHang;
+    case Outcome::kUnsupported:
+      return Verdict::kUnsupported;
+    case Outcome::kFinished:
+    case Outcome::kError:
+      break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+const char* Name(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::kPass:
+      return "pass";
+    case Verdict::kWrongResult:
+      return "wrong_result";
+    case Verdict::kWrongMetadata:
+      return "wrong_metadata";
+    case Verdict::kError:
+      return "error";
+    case Verdict::kCrash:
+      return "crash";
+    case Verdict::kHang:
+      return "hang";
+    case Verdict::kUnsupported:
+      break;
+  }
+  return "unsupported";
+}
+
+bool IsFailure(Verdict verdict) {
+  return verdict != Verdict::kPass && verdict != Verdict::kUnsupported;
+}
+
+absl::StatusOr<Judgement> Judge(const Trial& trial, const Answer& answer, const Profile& profile,
+                                Allocator& allocator, const StopToken& stop) {
+  if (const std::optional<Verdict> verdict = VerdictWithoutOracle(answer.outcome)) {
+    return Judgement{*verdict, answer.message};
+  }
+  const bool failed = answer.outcome == Outcome::kError;
+  if (!failed) {
+    if (std::optional<std::string> wrong = FindWrongMetadata(*trial.program, answer, profile)) {
+      return Judgement{Verdict::kWrongMetadata, *std::move(wrong)};
+    }
+  }
+
+  const absl::StatusOr<Acceptance> acceptance =
+      Accept(*trial.program, trial.inputs, profile.accuracy, allocator, stop);
+  if (absl::IsInvalidArgument(acceptance.status())) {
+    if (failed) return Judgement();
+    return Judgement{Verdict::kWrongResult,
+                     absl::StrCat("expected an error: ", acceptance.status().message())};
+  }
+  RETURN_IF_ERROR(acceptance.status());
+  if (failed)
+    return acceptance->may_fail ? Judgement() : Judgement{Verdict::kError, answer.message};
+
+  Effort effort(allocator, stop);
+  Judgement judgement = ValueCheck(trial, answer, *acceptance, effort).Run(profile.accuracy);
+  RETURN_IF_ERROR(effort.status());
+  return judgement;
+}
+
+}  // namespace stridewise
