@@ -122,6 +122,11 @@ Interval Rounding::Step(const Interval& x) const {
   return AllowForZeros(step, dtype_, accuracy_);
 }
 
+Interval Rounding::StepAnywhere(const Interval& x, double offset) const {
+  const double roundoff = Epsilon(step_) / 2;
+  return Widen(x, roundoff, (roundoff * offset) + Ulp(0, step_));
+}
+
 Interval Rounding::Divide(const Interval& a, const Interval& b) const {
   return WidenByUlps(a / b, accuracy_.division_ulps, 0);
 }

@@ -37,6 +37,9 @@ class Rounding {
   // An intermediate value, which may be rounded or kept wider.
   Interval Step(const Interval& x) const;
 
+  // A Step whose true operand is known only up to a factor, or to an offset of at most `offset`.
+  Interval StepAnywhere(const Interval& x, double offset = 0) const;
+
   Interval Divide(const Interval& a, const Interval& b) const;
   // Divide, or a product with the reciprocal of `b`.
   Interval DivideOrScale(const Interval& a, const Interval& b) const;

@@ -56,24 +56,26 @@ class Exponentials {
   Interval Shifted(const Interval& x) const {
     if (!task_.bounds()) return Interval::Of(x.lo - max_.hi);
     const Interval shifted = x - Interval::Of(max_.hi);
-    const Rounding& rounding = task_.rounding();
-    if (max_.lo == max_.hi) return rounding.Step(shifted);
-    return rounding.Step(Widen(shifted, rounding.Drift(1), rounding.Drift(1) * 2 * max_.radius()));
+    if (max_.lo == max_.hi) return task_.rounding().Step(shifted);
+    return task_.rounding().StepAnywhere(shifted, max_.hi - max_.lo);
   }
 
   Interval Term(const Interval& x) const {
     const Interval shifted = Shifted(x);
     const Interval term = Image(shifted, [](double v) { return std::exp(v); });
-    if (!task_.bounds() || (shifted.lo == 0 && shifted.hi == 0)) return term;
-    return Widen(term, task_.rounding().FormulaDrift(2 * Ulps()));
+    const bool is_exact = shifted.hi == -kInfinity || (shifted.lo == 0 && shifted.hi == 0);
+    if (!task_.bounds() || is_exact) return term;
+    const Rounding& rounding = task_.rounding();
+    return Clip(rounding.StepAnywhere(Widen(term, rounding.FormulaDrift(2 * Ulps()))), 0.0, kInfinity);
   }
 
-  // An implementation's own sum is up to exp(2 * radius) times larger, and so is its logarithm's
-  // error.
+  // An implementation's own logarithm is larger by as much as its maximum is smaller.
   Interval LogOfSum() const {
     const Rounding& rounding = task_.rounding();
-    const Interval log = rounding.Step(BoundLog(sum_, rounding));
-    return Widen(log, 0, rounding.Drift(2 * (Ulps() + 1)) * 2 * max_.radius());
+    const Interval log = BoundLog(sum_, rounding);
+    if (max_.lo == max_.hi) return rounding.Step(log);
+    const double offset = max_.hi - max_.lo;
+    return rounding.StepAnywhere(Widen(log, 0, rounding.Drift(2 * Ulps()) * offset), offset);
   }
 
   Task& task_;

@@ -54,7 +54,7 @@ void Terms::Count(const Interval& term) {
 
 Interval BoundSum(const Terms& terms, SumOrder order, const Rounding& rounding) {
   if (terms.count == 0) return {-0.0, 0.0};
-  if (IsExact(terms, rounding)) return terms.real;
+  if (IsExact(terms, rounding)) return rounding.Step(terms.real);
   if (!std::isfinite(terms.positive + terms.negative)) return Interval::Anything();
 
   const int64_t depth = order == SumOrder::kAny
