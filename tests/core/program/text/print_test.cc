@@ -1,0 +1,43 @@
+#include "core/program/text/print.h"
+
+#include <string>
+
+#include "core/program/text/parse.h"
+#include "tests/status_matchers.h"
+
+namespace stridewise {
+namespace {
+
+std::string Reprinted(const std::string& text) {
+  const absl::StatusOr<Program> program = ParseProgram(text);
+  return program.ok() ? PrintProgram(*program) : program.status().ToString();
+}
+
+TEST(PrintTest, LeavesPlainTextAsItIs) {
+  for (const char* text : {
+           "x = input(f16, [5], data=[0.1, -0.0, nan, -inf, 6e-08])\nreturn x\n",
+           "x = input(i64, [2], data=[-9223372036854775808, 9223372036854775807])\nreturn x, x\n",
+           "x = input(bool, [], data=[True])\nreturn ()\n",
+           "x = input(u8, [2], strides=[2], offset=1, data=[1, 2])\nreturn x\n",
+           "x = input(u8, [2], strides=[2], storage=[1, 9, 2])\nreturn x\n",
+           "x = input(u8, [2], storage=[1, 2, 0])\nreturn x\n",
+           "x = input(u8, [2, 2], strides=[1, 1], storage=[1, 2, 3])\nreturn x\n",
+           "x = input(f64, [4, 4], low=1, high=2.5, density=0.5)\n"
+           "y = input(f64, [2], offset=3, base=x)\nreturn y\n",
+           "t0 = input(f32, [2])\nt1, = chunk(t0, 1)\nreturn t1\n",
+           "x = input(f32, [0])\nunbind(x)\nreturn x\n",
+           "x = input(f32, [2])\nsilu(x, inplace=True)\ntorch.ops.aten.gelu_(x)\nreturn x\n",
+           "x = input(f32, [2])\nt0 = zeros([0])\nt1 = zeros([0], dtype=i64)\n"
+           "max(x, 0, keepdim=True, out=(t0, t1))\nreturn t0, t1\n",
+       }) {
+    EXPECT_EQ(Reprinted(text), text);
+  }
+}
+
+TEST(PrintTest, RenamesAnInputThatWouldHideAnOp) {
+  EXPECT_EQ(Reprinted("t = input(f32, [2])\nreturn t.t()"),
+            "t_ = input(f32, [2])\nt0 = t(t_)\nreturn t0\n");
+}
+
+}  // namespace
+}  // namespace stridewise
