@@ -53,10 +53,6 @@ class FloatRange {
   double greatest_;
 };
 
-double Fraction(uint64_t bits) {
-  return static_cast<double>(static_cast<int64_t>(bits >> 11U)) * 0x1p-53;
-}
-
 // Stores convert(random bits) in each element, or zero with chance 1 - density.
 template <typename Element, typename Convert>
 absl::Status Draw(const InputSpec& spec, uint64_t key, Buffer& buffer, const StopToken& stop,

@@ -18,6 +18,11 @@ constexpr uint64_t RandomBits(uint64_t key, uint64_t counter) {
   return bits ^ (bits >> 31U);
 }
 
+// Random bits as a number in [0, 1).
+constexpr double Fraction(uint64_t bits) {
+  return static_cast<double>(static_cast<int64_t>(bits >> 11U)) * 0x1p-53;
+}
+
 // Refuses a `low`, `high` or `density` from which nothing of the dtype can be drawn.
 absl::Status CheckDistribution(const InputSpec& spec);
 

@@ -63,9 +63,10 @@ absl::Status RealArangeShape(Relation& relation) {
   const auto [start, step] = ArangeProgression(relation.call(), DType::kF64);
   const double distance = relation.call().Number("end").ToDouble() - start.ToDouble();
   if (!std::isfinite(distance)) return Invalid("the bounds must be finite");
-  const double steps = distance / step.ToDouble();
-  if (step.ToDouble() == 0 || std::isnan(steps) || steps < 0) return WrongDirection();
-  return relation.Give({Scalar::Float(std::ceil(steps)).ToInt()});
+  const double stride = step.ToDouble();
+  const bool arrives = (stride > 0 && distance >= 0) || (stride < 0 && distance <= 0);
+  if (!arrives) return WrongDirection();
+  return relation.Give({Scalar::Float(std::ceil(distance / stride)).ToInt()});
 }
 
 constexpr Param kFillValue = NumberParam("fill_value");

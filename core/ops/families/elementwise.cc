@@ -14,7 +14,7 @@ absl::Status GiveCastable(Typing& typing, DType operand, DType result) {
 }
 
 absl::Status GiveNumeric(Typing& typing, DType dtype) {
-  typing.in_torch = dtype != DType::kBool;
+  if (dtype == DType::kBool) typing.in_torch = false;
   return GiveCastable(typing, dtype, dtype);
 }
 
@@ -39,9 +39,14 @@ absl::Status FloatFunctionTypes(Typing& typing) {
   return GiveCastable(typing, dtype, dtype);
 }
 
+absl::Status ActivationTypes(Typing& typing) {
+  RETURN_IF_ERROR(KeepFloatDType(typing));
+  return CheckCoefficients(typing);
+}
+
 absl::Status SquareTypes(Typing& typing) {
   const DType dtype = typing["input"].dtype;
-  return typing.Give(dtype == DType::kBool ? DType::kI64 : dtype);
+  return GiveNumeric(typing, dtype == DType::kBool ? DType::kI64 : dtype);
 }
 
 absl::Status PredicateTypes(Typing& typing) {
@@ -53,7 +58,9 @@ absl::Status PromotedTypes(Typing& typing) {
   return GiveCastable(typing, dtype, dtype);
 }
 
-absl::Status RequireSomeTensor(const Typing& typing) {
+absl::Status RequireSomeTensor(Typing& typing) {
+  // PyTorch's overloads that start with a number have no `out=`.
+  if (typing.target && !typing.call().IsTensor("input")) typing.in_torch = false;
   if (!typing.call().AllOperands().empty()) return absl::OkStatus();
   return Invalid("at least one operand must be a tensor");
 }
@@ -110,7 +117,6 @@ absl::Status PowTypes(Typing& typing) {
   const DType dtype = ResultType(typing, {"input", "exponent"});
   RETURN_IF_ERROR(GiveNumeric(typing, dtype));
   if (call.IsTensor("exponent")) return absl::OkStatus();
-  typing.casts_to_target = false;
   if (!IsFloat(dtype) && call.Int("exponent") < 0) {
     return Invalid("integers cannot be raised to a negative integer power");
   }
@@ -122,6 +128,7 @@ absl::Status WhereTypes(Typing& typing) {
   if (condition != DType::kBool && condition != DType::kU8) {
     return Invalid("'condition' must be bool");
   }
+  typing.in_torch = !typing.target || typing.call().AllOperands().size() == 3;
   const DType dtype = ResultType(typing, {"input", "other"});
   RETURN_IF_ERROR(CheckFillFits(typing.call(), "input", dtype, {}));
   RETURN_IF_ERROR(CheckFillFits(typing.call(), "other", dtype, {}));
@@ -146,12 +153,13 @@ absl::Status LerpTypes(Typing& typing) {
   if (!one_weight) RETURN_IF_ERROR(RequireInputDType(typing, {"weight"}));
   typing.in_torch = IsFloat(typing["input"].dtype);
   typing.casts_to_target = one_weight;
-  return typing.Give(FloatOf(ResultType(typing, {"input", "end", "weight"})));
+  RETURN_IF_ERROR(typing.Give(FloatOf(ResultType(typing, {"input", "end", "weight"}))));
+  return CheckCoefficients(typing);
 }
 
 absl::Status AddcmulTypes(Typing& typing) {
   RETURN_IF_ERROR(GiveNumeric(typing, ResultType(typing, {"input", "tensor1", "tensor2"})));
-  return CheckNumberFits(typing.call(), "value", ArithmeticDType(typing.operand));
+  return CheckCoefficients(typing);
 }
 
 absl::Status ToTypes(Typing& typing) {
@@ -258,17 +266,17 @@ absl::Span<const Op> ElementwiseOps() {
       Elementwise("erf", kErf, kUnary, FloatFunctionTypes),
       Elementwise("relu", kRelu, kUnary, NotBoolTypes, kAny, kActivationForms),
       Elementwise("leaky_relu", kLeakyRelu,
-                  {kInputParam, NumberParam("negative_slope").Default(0.01)}, KeepFloatDType, kAny,
+                  {kInputParam, NumberParam("negative_slope").Default(0.01)}, ActivationTypes, kAny,
                   kActivationForms),
-      Elementwise("elu", kElu, {kInputParam, NumberParam("alpha").Default(1.0)}, KeepFloatDType,
+      Elementwise("elu", kElu, {kInputParam, NumberParam("alpha").Default(1.0)}, ActivationTypes,
                   kAny, kActivationForms),
-      Elementwise("gelu", kGelu, {kInputParam, kApproximate}, KeepFloatDType, kAny,
+      Elementwise("gelu", kGelu, {kInputParam, kApproximate}, ActivationTypes, kAny,
                   kInPlaceAndOut | kAtenInPlace),
-      Elementwise("silu", kSilu, kUnary, KeepFloatDType, kAny, kActivationForms | kAtenInPlace),
+      Elementwise("silu", kSilu, kUnary, ActivationTypes, kAny, kActivationForms | kAtenInPlace),
       Elementwise("softplus", kSoftplus,
                   {kInputParam, NumberParam("beta").Default(1.0).Drawn(0.5, 3),
                    NumberParam("threshold").Default(20.0).Drawn(1, 6)},
-                  KeepFloatDType, kAny, kOutForm),
+                  ActivationTypes, kAny, kOutForm),
       Elementwise("logical_not", kLogicalNot, kUnary, PredicateTypes, kExact),
       Elementwise("bitwise_not", kBitwiseNot, kUnary, BitwiseTypes),
       Elementwise("isnan", kIsNan, kUnary, PredicateTypes, kAny, 0),

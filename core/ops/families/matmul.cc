@@ -9,10 +9,9 @@ absl::Status ProductTypes(Typing& typing) {
   for (const ValueId id : typing.call().AllOperands()) {
     if (typing[id].dtype != dtype) return Invalid("the operands must have the same dtype");
   }
-  RETURN_IF_ERROR(CheckNumberFits(typing.call(), "alpha", ArithmeticDType(dtype)));
-  RETURN_IF_ERROR(CheckNumberFits(typing.call(), "beta", ArithmeticDType(dtype)));
   typing.in_torch = dtype != DType::kBool;
-  return typing.Give(dtype);
+  RETURN_IF_ERROR(typing.Give(dtype));
+  return CheckCoefficients(typing);
 }
 
 absl::Status LinearTypes(Typing& typing) {

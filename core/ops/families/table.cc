@@ -23,6 +23,13 @@ absl::Status KeepDTypeWithValue(Typing& typing) {
   return KeepDType(typing);
 }
 
+absl::Status CheckCoefficients(const Typing& typing) {
+  for (const Param& param : typing.call().op->params) {
+    RETURN_IF_ERROR(CheckNumberFits(typing.call(), param.name, ArithmeticDType(typing.operand)));
+  }
+  return absl::OkStatus();
+}
+
 DType DTypeOr(const Call& call, DType otherwise) {
   const auto* dtype = std::get_if<DType>(&call["dtype"]);
   return dtype != nullptr ? *dtype : otherwise;

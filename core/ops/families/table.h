@@ -59,6 +59,9 @@ absl::Status KeepFloatDType(Typing& typing);
 // For an op that stores argument `value`, a number or a tensor, among the elements of `input`.
 absl::Status KeepDTypeWithValue(Typing& typing);
 
+// Requires that every number argument fit the dtype that arithmetic is done in.
+absl::Status CheckCoefficients(const Typing& typing);
+
 DType DTypeOr(const Call& call, DType otherwise);  // The argument `dtype`, unless it is None.
 
 // Requires that the named arguments that are tensors be of the dtype of `input`.
