@@ -1,0 +1,63 @@
+#include "core/kernel/measure.h"
+
+#include <algorithm>
+#include <map>
+
+namespace stridewise {
+
+int Cost(const Instruction& instruction) {
+  if (instruction.opcode == Opcode::kApply) return Cost(instruction.primitive);
+  return instruction.opcode == Opcode::kConstant ? 0 : 1;
+}
+
+KernelCost Measure(const Kernel& kernel) {
+  struct Footprint {
+    double touched = 0;
+    double first = 0;
+    double end = 0;
+  };
+  const std::vector<AxisSet> dependencies = Dependencies(kernel);
+  std::map<int, Footprint> reads;
+  KernelCost cost;
+  for (size_t id = 0; id < kernel.body.size(); ++id) {
+    const Instruction& instruction = kernel.body[id];
+    const double points = Volume(kernel, dependencies[id] | SetOf(instruction.axes));
+    const auto size = static_cast<double>(SizeOf(instruction.dtype));
+    cost.work += points * Cost(instruction);
+    if (instruction.opcode == Opcode::kStore) cost.bytes_written += points * size;
+    if (instruction.opcode != Opcode::kLoad) continue;
+    const IndexRange range = RangeOf(kernel.axes, instruction.index);
+    const int64_t reach = instruction.lookup.stride * (instruction.lookup.extent - 1);
+    const double first = size * static_cast<double>(range.first);
+    Footprint& read = reads.try_emplace(instruction.buffer, Footprint{0, first}).first->second;
+    read.touched += points * size;
+    read.first = std::min(read.first, first);
+    read.end = std::max(read.end, size * static_cast<double>(range.last + reach + 1));
+  }
+  for (const auto& [buffer, read] : reads) {
+    cost.bytes_read += std::min(read.touched, read.end - read.first);
+  }
+  return cost;
+}
+
+const char* TemplateName(const Kernel& kernel) {
+  const std::vector<int> reductions = FindAll(kernel, Opcode::kReduce);
+  const std::vector<AxisSet> dependencies = Dependencies(kernel);
+  std::vector<bool> follows_reduction(kernel.body.size());
+  for (size_t id = 0; id < kernel.body.size(); ++id) {
+    const Instruction& instruction = kernel.body[id];
+    for (const int operand : instruction.operands) {
+      if (!follows_reduction[operand]) continue;
+      const bool widens = (dependencies[id] & ~dependencies[operand]).any();
+      if (instruction.opcode == Opcode::kReduce || widens) return "row";
+      follows_reduction[id] = true;
+    }
+    if (instruction.opcode == Opcode::kReduce) follows_reduction[id] = true;
+  }
+  const bool shares_pass = std::any_of(reductions.begin(), reductions.end(), [&](int id) {
+    return id != reductions[0] && kernel.body[id].axes == kernel.body[reductions[0]].axes;
+  });
+  return shares_pass ? "multi-agg" : "cell";
+}
+
+}  // namespace stridewise

@@ -1,0 +1,22 @@
+// Estimates of what a kernel costs, and the name of its form.
+#pragma once
+
+#include "core/kernel/kernel.h"
+
+namespace stridewise {
+
+struct KernelCost {
+  double bytes_read = 0;  // Passes over one buffer count once: the later ones hit the cache.
+  double bytes_written = 0;
+  double work = 0;  // In additions, if no value is computed twice.
+};
+
+int Cost(const Instruction& instruction);
+
+KernelCost Measure(const Kernel& kernel);
+
+// "row" if the kernel makes several passes over a row, "multi-agg" if it has several aggregates in
+// one pass, and else "cell".
+const char* TemplateName(const Kernel& kernel);
+
+}  // namespace stridewise
