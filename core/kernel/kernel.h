@@ -37,8 +37,8 @@ enum class Opcode : uint8_t {
   kStore,       // buffer[index + lookup] = operands[0], or += if `adds`, at each point of `axes`.
 };
 
-// The part of an address that is data: stride * the access's last operand, an i64, which is clamped
-// to [0, extent). An extent of 0 means that there is none.
+// The part of an address that is data: stride * the access's last operand, an i64, which counts as
+// 0 outside [0, extent). An extent of 0 means that there is none.
 struct Lookup {
   int64_t stride = 0;
   int64_t extent = 0;

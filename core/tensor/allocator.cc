@@ -155,7 +155,8 @@ absl::StatusOr<BufferPtr> GuardedAllocator::Allocate(int64_t bytes) {
   std::byte* pages = MapPages(mapped, PROT_NONE);
   if (pages == nullptr) return OutOfMemory(bytes);
   std::byte* first = pages + PageSize();
-  auto buffer = std::make_shared<Buffer>(first + usable - bytes, bytes,
+  const int64_t padded = bytes >= kAlignedFrom ? RoundUpTo(bytes, kCacheLine) : bytes;
+  auto buffer = std::make_shared<Buffer>(first + usable - padded, bytes,
                                          [pages, mapped] { munmap(pages, mapped); });
   if (mprotect(first, usable, PROT_READ | PROT_WRITE) != 0) return OutOfMemory(bytes);
   std::memset(first, 0x7B, usable);  // Large in every dtype.

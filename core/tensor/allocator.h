@@ -34,6 +34,9 @@ using BufferPtr = std::shared_ptr<Buffer>;
 // Thread-safe. Buffers may outlive their allocator.
 class Allocator {
  public:
+  // Buffers of this many bytes or more start on a 64-byte boundary.
+  static constexpr int64_t kAlignedFrom = int64_t{1} << 20U;
+
   virtual ~Allocator() = default;
 
   // The bytes may be another request's: the caller overwrites all of them before any can be seen.
@@ -63,7 +66,7 @@ class BufferPool final : public Allocator {
 BufferPool& DefaultAllocator();
 
 // For fuzzing. Each buffer is filled with a poison pattern and lies between two inaccessible pages,
-// flush with the later one, so that an overrun faults at once.
+// as near the later one as its alignment allows, so that an overrun faults at once.
 class GuardedAllocator final : public Allocator {
  public:
   absl::StatusOr<BufferPtr> Allocate(int64_t bytes) override;

@@ -23,16 +23,6 @@ int CompareDepth(const Iteration& iteration, int64_t a, int64_t b) {
   return 0;
 }
 
-Layout DenseLayout(const Dims& shape, const Dims& order) {
-  Layout layout{shape, Dims(shape.size())};
-  int64_t stride = 1;
-  for (auto d = order.rbegin(); d != order.rend(); ++d) {
-    layout.strides[*d] = stride;
-    stride *= std::max<int64_t>(shape[*d], 1);
-  }
-  return layout;
-}
-
 bool IsChannelsLast(const Layout& layout) {
   const auto& [n, s, offset] = layout;
   return layout.rank() == 4 &&
@@ -173,6 +163,16 @@ bool IsContiguous(const Iteration& iteration) {
          (iteration.rank() == 1 &&
           std::all_of(iteration.operands.begin(), iteration.operands.end(),
                       [](const auto& operand) { return operand.strides[0] == 1; }));
+}
+
+Layout DenseLayout(const Dims& shape, const Dims& order) {
+  Layout layout{shape, Dims(shape.size())};
+  int64_t stride = 1;
+  for (auto d = order.rbegin(); d != order.rend(); ++d) {
+    layout.strides[*d] = stride;
+    stride *= std::max<int64_t>(shape[*d], 1);
+  }
+  return layout;
 }
 
 Layout ElementwiseLayout(const Dims& shape, absl::Span<const Layout> operands) {

@@ -50,6 +50,9 @@ Iteration Coalesce(const Iteration& iteration);
 // Whether a coalesced iteration is one run of adjacent elements in every operand.
 bool IsContiguous(const Iteration& iteration);
 
+// The dense layout whose dimensions lie in `order`, outermost first.
+Layout DenseLayout(const Dims& shape, const Dims& order);
+
 // The dense layout that PyTorch gives an elementwise result of `shape`: it follows the order of
 // `operands`, which are the tensor operands before broadcasting.
 Layout ElementwiseLayout(const Dims& shape, absl::Span<const Layout> operands);

@@ -1,41 +1,15 @@
 #include "core/tensor/tensor.h"
 
-#include <cstring>
-
 #include "core/status/macros.h"
+#include "core/tensor/copy.h"
 #include "core/tensor/iteration.h"
 
 namespace stridewise {
 namespace {
 
 // Pieces of this many elements keep both sides of a transposing copy in cache.
-constexpr int64_t kCopyTile = int64_t{1} << 12U;
+constexpr int64_t kCopyTile = int64_t{1} << 14U;
 constexpr int64_t kElementsBetweenStopChecks = int64_t{1} << 22U;
-
-template <int64_t Bytes>
-void CopyRow(const std::byte* from, int64_t from_step, std::byte* to, int64_t to_step,
-             int64_t count) {
-  if (from_step == 1 && to_step == 1) {
-    std::memcpy(to, from, count * Bytes);
-    return;
-  }
-  for (int64_t i = 0; i < count; ++i) {
-    std::memcpy(to + (i * to_step * Bytes), from + (i * from_step * Bytes), Bytes);
-  }
-}
-
-auto* RowCopier(DType dtype) {
-  switch (SizeOf(dtype)) {
-    case 1:
-      return CopyRow<1>;
-    case 2:
-      return CopyRow<2>;
-    case 4:
-      return CopyRow<4>;
-    default:
-      return CopyRow<8>;
-  }
-}
 
 // Calls visit(address) for each element, in logical row-major order.
 template <typename Visit>
@@ -57,17 +31,16 @@ absl::StatusOr<Tensor> AllocateTensor(DType dtype, const Dims& shape, Allocator&
 }
 
 absl::Status CopyElements(const Tensor& from, const Tensor& to, const StopToken& stop) {
-  const bool order_matters = MayOverlapItself(to.layout);
   Iteration walk = Iterate(to.layout.shape, {to.layout, from.layout});
-  if (!order_matters) walk = Permute(walk, MemoryOrder(walk));
-  walk = Coalesce(walk);
-  const int64_t size = SizeOf(to.dtype);
-  auto* const copy_row = RowCopier(to.dtype);
+  const bool order_matters = MayOverlapItself(to.layout);
+  walk = Coalesce(order_matters ? walk : Permute(walk, MemoryOrder(walk)));
+  // A dimension of size 1 inside keeps CopyPiece from transposing, which would change the order.
+  if (order_matters && walk.rank() > 1) {
+    walk.shape.push_back(1);
+    for (Iteration::Operand& operand : walk.operands) operand.strides.push_back(0);
+  }
   const auto copy = [&](const Piece& piece) {
-    ForEachRow(walk, piece, [&](const Row& row) {
-      copy_row(from.buffer->data() + (row.starts[1] * size), row.steps[1],
-               to.buffer->data() + (row.starts[0] * size), row.steps[0], row.count);
-    });
+    CopyPiece(walk, piece, SizeOf(to.dtype), from.buffer->data(), to.buffer->data());
     return absl::OkStatus();
   };
   if (order_matters || IsContiguous(walk)) {

@@ -1,0 +1,151 @@
+#include "core/device/cpu/cpu_device.h"
+
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/strings/substitute.h"
+#include "core/device/cpu/jit/cache.h"
+#include "core/device/cpu/launch.h"
+#include "core/status/macros.h"
+
+namespace stridewise {
+namespace {
+
+// A plan whose kernels are scheduled and compiled.
+class CpuExecutable final : public Executable {
+ public:
+  CpuExecutable(Plan plan, std::vector<Schedule> schedules, std::vector<CompiledKernel> functions,
+                const Workers& workers)
+      : plan_(std::move(plan)),
+        schedules_(std::move(schedules)),
+        functions_(std::move(functions)),
+        workers_(workers) {}
+
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const BufferPtr> inputs,
+                                          const RunOptions& options) const override {
+    Launch launch{workers_, options, std::vector<BufferPtr>(plan_.buffer_bytes.size())};
+    RETURN_IF_ERROR(BindInputs(inputs, launch));
+    Cursor cursor{schedules_.data(), functions_.data()};
+    for (const Step& step : plan_.steps) {
+      for (const int buffer : step.allocates) {
+        ASSIGN_OR_RETURN(launch.buffers[buffer],
+                         options.allocator->Allocate(plan_.buffer_bytes[buffer]));
+      }
+      for (const Action& action : step.actions) {
+        RETURN_IF_ERROR(
+            std::visit([&](const auto& a) { return Perform(a, cursor, launch); }, action));
+      }
+      for (const int buffer : step.releases) launch.buffers[buffer].reset();
+    }
+    RETURN_IF_ERROR(CheckGuards(launch));
+    std::vector<Tensor> outputs;
+    outputs.reserve(plan_.outputs.size());
+    for (const Value& output : plan_.outputs) {
+      outputs.push_back({output.dtype, output.layout, launch.buffers[output.storage]});
+    }
+    return outputs;
+  }
+
+ private:
+  // The schedule and the function that come next.
+  struct Cursor {
+    const Schedule* schedule;
+    const CompiledKernel* function;
+  };
+
+  absl::Status BindInputs(absl::Span<const BufferPtr> inputs, Launch& launch) const {
+    if (inputs.size() != plan_.inputs.size()) {
+      return Invalid("the program has ", plan_.inputs.size(), " inputs, but got ", inputs.size());
+    }
+    for (size_t k = 0; k < inputs.size(); ++k) {
+      const int64_t bytes = plan_.buffer_bytes[plan_.inputs[k]];
+      if (inputs[k] == nullptr || inputs[k]->size() < bytes) {
+        return Invalid("input ", k, " needs a storage of ", bytes, " bytes");
+      }
+      launch.buffers[plan_.inputs[k]] = inputs[k];
+    }
+    return absl::OkStatus();
+  }
+
+  template <typename LibraryAction>
+  static absl::Status Perform(const LibraryAction& action, Cursor& /*cursor*/, Launch& launch) {
+    return RunAction(action, launch);
+  }
+
+  absl::Status Perform(const Kernel& /*kernel*/, Cursor& cursor, Launch& launch) const {
+    const Schedule& schedule = *cursor.schedule++;
+    for (const int64_t bytes : schedule.scratch_bytes) {
+      ASSIGN_OR_RETURN(launch.buffers.emplace_back(), launch.options.allocator->Allocate(bytes));
+    }
+    for (const Pass& pass : schedule.passes) {
+      RETURN_IF_ERROR(RunPass(pass, (cursor.function++)->function, launch));
+    }
+    launch.buffers.resize(plan_.buffer_bytes.size());
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckGuards(const Launch& launch) const {
+    for (const Guard& guard : plan_.guards) {
+      const int64_t value = LoadScalar(DType::kI64, launch.Data(guard.source)).ToInt();
+      if (value < guard.low || value > guard.high) {
+        return absl::InvalidArgumentError(absl::Substitute(guard.message, value));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  const Plan plan_;
+  const std::vector<Schedule> schedules_;        // One for each kernel, in order.
+  const std::vector<CompiledKernel> functions_;  // One for each of their passes.
+  const Workers& workers_;
+};
+
+class CpuDevice final : public Device {
+ public:
+  CpuDevice(Compiler compiler, const CpuOptions& options)
+      : cache_(std::move(compiler), options.cached_kernels), workers_(options.threads) {}
+
+  std::string name() const override { return "cpu"; }
+
+  std::string description() const override {
+    return absl::StrCat("fused kernels for ", cache_.host().processor, ", ",
+                        8 * cache_.host().vector_bytes, "-bit vectors, ", workers_.threads(),
+                        workers_.threads() == 1 ? " thread" : " threads");
+  }
+
+  absl::StatusOr<std::shared_ptr<const Executable>> Compile(const Program& program,
+                                                            const StopToken& stop) override {
+    ASSIGN_OR_RETURN(Plan plan, MakePlan(program, stop));
+    std::vector<Schedule> schedules;
+    for (const Step& step : plan.steps) {
+      RETURN_IF_ERROR(stop.Check());
+      for (const Action& action : step.actions) {
+        if (const Kernel* kernel = std::get_if<Kernel>(&action)) {
+          schedules.push_back(ScheduleKernel(*kernel, cache_.host(), step.allocates,
+                                             static_cast<int>(plan.buffer_bytes.size())));
+        }
+      }
+    }
+    std::vector<const KernelCode*> codes;
+    for (const Schedule& schedule : schedules) {
+      for (const Pass& pass : schedule.passes) codes.push_back(&pass.code);
+    }
+    ASSIGN_OR_RETURN(std::vector<CompiledKernel> functions, cache_.Get(codes, stop));
+    return std::make_shared<CpuExecutable>(std::move(plan), std::move(schedules),
+                                           std::move(functions), workers_);
+  }
+
+ private:
+  KernelCache cache_;
+  Workers workers_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Device>> MakeCpuDevice(const CpuOptions& options) {
+  ASSIGN_OR_RETURN(Compiler compiler, Compiler::ForHost());
+  return std::make_unique<CpuDevice>(std::move(compiler), options);
+}
+
+}  // namespace stridewise

@@ -1,0 +1,200 @@
+#include "core/device/cpu/jit/arithmetic.h"
+
+#include <algorithm>
+
+#include "core/device/cpu/jit/math.h"
+#include "llvm/IR/PatternMatch.h"
+
+namespace stridewise {
+namespace {
+
+using llvm::Value;
+
+constexpr uint32_t kUpperHalf = 0xFFFF0000;
+
+llvm::Constant* IntLike(const Value* like, int64_t value) {
+  return llvm::ConstantInt::getSigned(like->getType(), value);
+}
+
+// Whether any NaN in the f32 `x` is sure to have 16 low zero bits. The hardware's own NaN does, and
+// arithmetic passes on an operand's.
+bool HasOnlyShortNans(Value* x, int depth = 4) {
+  namespace pattern = llvm::PatternMatch;
+  const auto bf16 = pattern::m_BitCast(
+      pattern::m_CombineOr(pattern::m_Shl(pattern::m_Value(), pattern::m_SpecificInt(16)),
+                           pattern::m_And(pattern::m_Value(), pattern::m_SpecificInt(kUpperHalf))));
+  if (pattern::match(x, bf16) || pattern::match(x, pattern::m_NonNaN())) return true;
+  if (depth == 0 || !llvm::isa<llvm::BinaryOperator, llvm::UnaryOperator>(x)) return false;
+  return llvm::all_of(llvm::cast<llvm::Instruction>(x)->operands(),
+                      [&](Value* operand) { return HasOnlyShortNans(operand, depth - 1); });
+}
+
+// In integers, because LLVM would call a library function for each lane.
+Value* RoundToBf16(Ir& ir, Value* x) {
+  Value* bits = ir.CreateBitCast(x, Ir::TypeLike(ir.getInt32Ty(), x));
+  Value* is_odd = ir.CreateAnd(ir.CreateLShr(bits, 16), 1);
+  Value* rounded = ir.CreateAdd(ir.CreateAdd(bits, IntLike(bits, 0x7FFF)), is_odd);
+  if (!HasOnlyShortNans(x)) {
+    rounded = ir.CreateSelect(ir.CreateFCmpUNO(x, x), IntLike(bits, 0x7FC00000), rounded);
+  }
+  return ir.CreateBitCast(ir.CreateAnd(rounded, kUpperHalf), x->getType());
+}
+
+Value* EmitCast(Ir& ir, DType from, DType to, Value* x) {
+  if (from == to) return x;
+  if (ArithmeticDType(from) != from) {
+    if (from == DType::kF16) {
+      x = ir.CreateFPExt(ir.CreateBitCast(x, Ir::TypeLike(ir.getHalfTy(), x)),
+                         Ir::TypeLike(ir.getFloatTy(), x));
+    }
+    return EmitCast(ir, DType::kF32, to, x);
+  }
+  llvm::Type* type = Ir::TypeLike(ir.RegisterType(to), x);
+  if (to == DType::kBF16) return RoundToBf16(ir, EmitCast(ir, from, DType::kF32, x));
+  if (to == DType::kF16) {
+    Value* single = EmitCast(ir, from, DType::kF32, x);
+    // The fence keeps LLVM from merging two roundings into one slow library call.
+    if (from == DType::kF64) single = ir.CreateArithmeticFence(single, single->getType());
+    return ir.CreateBitCast(ir.CreateFPTrunc(single, Ir::TypeLike(ir.getHalfTy(), x)), type);
+  }
+  Value* zero = llvm::Constant::getNullValue(x->getType());
+  if (to == DType::kBool)
+    return IsFloat(from) ? ir.CreateFCmpUNE(x, zero) : ir.CreateICmpNE(x, zero);
+  if (IsFloat(from) && IsFloat(to)) return ir.CreateFPCast(x, type);
+  if (IsFloat(to)) return IsSigned(from) ? ir.CreateSIToFP(x, type) : ir.CreateUIToFP(x, type);
+  if (!IsFloat(from)) return ir.CreateIntCast(x, type, IsSigned(from));
+  llvm::Type* wide = SizeOf(to) < 4 ? Ir::TypeLike(ir.getInt32Ty(), x) : type;
+  return ir.CreateTrunc(ir.CreateFreeze(ir.CreateFPToSI(x, wide)), type);
+}
+
+Value* EmitBitcast(Ir& ir, DType from, DType to, Value* x) {
+  Value* bits = ToMemoryForm(ir, from, x);
+  return FromMemoryForm(ir, to, ir.CreateBitCast(bits, Ir::TypeLike(ir.MemoryType(to), x)));
+}
+
+// The first select is one instruction on x86, and gives `b` if either is NaN.
+Value* EmitFloatExtreme(Ir& ir, llvm::CmpInst::Predicate a_wins, Value* a, Value* b) {
+  if (llvm::isa<llvm::Constant>(b)) std::swap(a, b);
+  Value* extreme = ir.CreateSelect(ir.CreateFCmp(a_wins, a, b), a, b);
+  return ir.CreateSelect(ir.CreateFCmpUNO(a, a), a, extreme);
+}
+
+Value* EmitFloatPrimitive(Ir& ir, Primitive primitive, Value* a, Value* b) {
+  using enum Primitive;
+  // clang-format off
+  switch (primitive) {
+    case kNeg: return ir.CreateFNeg(a);
+    case kAbs: return ir.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, a);
+    case kAdd: return ir.CreateFAdd(a, b);
+    case kSub: return ir.CreateFSub(a, b);
+    case kMul: return ir.CreateFMul(a, b);
+    case kDiv: return ir.CreateFDiv(a, b);
+    case kRem: return ir.CreateFRem(a, b);
+    case kMax: return EmitFloatExtreme(ir, llvm::CmpInst::FCMP_OGT, a, b);
+    case kMin: return EmitFloatExtreme(ir, llvm::CmpInst::FCMP_OLT, a, b);
+    case kEq: return ir.CreateFCmpOEQ(a, b);
+    case kNe: return ir.CreateFCmpUNE(a, b);
+    case kLt: return ir.CreateFCmpOLT(a, b);
+    case kLe: return ir.CreateFCmpOLE(a, b);
+    case kFloor: return ir.CreateUnaryIntrinsic(llvm::Intrinsic::floor, a);
+    case kCeil: return ir.CreateUnaryIntrinsic(llvm::Intrinsic::ceil, a);
+    case kRound: return ir.CreateUnaryIntrinsic(llvm::Intrinsic::rint, a);
+    case kTrunc: return ir.CreateUnaryIntrinsic(llvm::Intrinsic::trunc, a);
+    case kSqrt: return ir.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, a);
+    default: return EmitMathFunction(ir, primitive, a, b);
+  }
+  // clang-format on
+}
+
+// Divides by 1 in place of the two divisors that can trap, 0 and -1.
+Value* EmitIntegerDivision(Ir& ir, bool remainder, bool is_signed, Value* a, Value* b) {
+  Value* one = IntLike(b, 1);
+  Value* divisor = ir.CreateSelect(ir.CreateICmpEQ(b, IntLike(b, 0)), one, b);
+  if (!is_signed) return remainder ? ir.CreateURem(a, divisor) : ir.CreateUDiv(a, divisor);
+  Value* negates = ir.CreateICmpEQ(b, IntLike(b, -1));
+  divisor = ir.CreateSelect(negates, one, divisor);
+  if (remainder) return ir.CreateSRem(a, divisor);
+  return ir.CreateSelect(negates, ir.CreateNeg(a), ir.CreateSDiv(a, divisor));
+}
+
+Value* EmitIntegerPower(Ir& ir, Value* base, Value* exponent) {
+  const auto square_and_multiply = [&](const Values& state) -> Values {
+    Value* is_odd = ir.CreateIsNotNull(ir.CreateAnd(state[2], 1));
+    return {ir.CreateSelect(is_odd, ir.CreateMul(state[0], state[1]), state[0]),
+            ir.CreateMul(state[1], state[1]), ir.CreateLShr(state[2], 1)};
+  };
+  return ir.Repeat(
+      {IntLike(base, 1), base, exponent}, square_and_multiply, [&](const Values& state) {
+        return ir.CreateIsNotNull(Ir::Lanes(base) > 1 ? ir.CreateOrReduce(state[2]) : state[2]);
+      })[0];
+}
+
+Value* EmitIntegerPrimitive(Ir& ir, Primitive primitive, DType dtype, Value* a, Value* b) {
+  using enum Primitive;
+  const bool is_signed = IsSigned(dtype);
+  const bool is_bool = dtype == DType::kBool;
+  const auto less = [&] { return is_signed ? ir.CreateICmpSLT(a, b) : ir.CreateICmpULT(a, b); };
+  const auto amount = [&] { return ir.CreateAnd(b, (8 * SizeOf(dtype)) - 1); };
+  // clang-format off
+  switch (primitive) {
+    case kNeg: return ir.CreateNeg(a);
+    case kAbs: return is_signed ? ir.CreateBinaryIntrinsic(llvm::Intrinsic::abs, a, ir.getFalse()) : a;
+    case kAdd: return is_bool ? ir.CreateOr(a, b) : ir.CreateAdd(a, b);
+    case kSub: return ir.CreateSub(a, b);
+    case kMul: return is_bool ? ir.CreateAnd(a, b) : ir.CreateMul(a, b);
+    case kDiv: return EmitIntegerDivision(ir, false, is_signed, a, b);
+    case kRem: return EmitIntegerDivision(ir, true, is_signed, a, b);
+    case kPow: return EmitIntegerPower(ir, a, b);
+    case kMax: return is_bool ? ir.CreateOr(a, b) : ir.CreateSelect(less(), b, a);
+    case kMin: return is_bool ? ir.CreateAnd(a, b) : ir.CreateSelect(less(), a, b);
+    case kEq: return ir.CreateICmpEQ(a, b);
+    case kNe: return ir.CreateICmpNE(a, b);
+    case kLt: return less();
+    case kLe: return is_signed ? ir.CreateICmpSLE(a, b) : ir.CreateICmpULE(a, b);
+    case kNot: return ir.CreateNot(a);
+    case kAnd: return ir.CreateAnd(a, b);
+    case kOr: return ir.CreateOr(a, b);
+    case kXor: return ir.CreateXor(a, b);
+    case kShiftLeft: return ir.CreateShl(a, amount());
+    case kShiftRight: return is_signed ? ir.CreateAShr(a, amount()) : ir.CreateLShr(a, amount());
+    default: llvm_unreachable("the primitive is for floats only");
+  }
+  // clang-format on
+}
+
+}  // namespace
+
+Value* EmitPrimitive(Ir& ir, Primitive primitive, DType from, DType to, Values operands) {
+  int lanes = 1;
+  for (const Value* operand : operands) lanes = std::max(lanes, Ir::Lanes(operand));
+  for (Value*& operand : operands) operand = ir.Spread(operand, lanes);
+  switch (primitive) {
+    case Primitive::kCopy:
+    case Primitive::kCast:
+      return EmitCast(ir, from, to, operands[0]);
+    case Primitive::kBitcast:
+      return EmitBitcast(ir, from, to, operands[0]);
+    case Primitive::kSelect:
+      return ir.CreateSelect(operands[0], operands[1], operands[2]);
+    default:
+      return IsFloat(from)
+                 ? EmitFloatPrimitive(ir, primitive, operands.front(), operands.back())
+                 : EmitIntegerPrimitive(ir, primitive, from, operands.front(), operands.back());
+  }
+}
+
+Value* FromMemoryForm(Ir& ir, DType dtype, Value* value) {
+  if (dtype == DType::kBool) return ir.CreateIsNotNull(value);
+  if (dtype != DType::kBF16) return value;
+  Value* bits = ir.CreateShl(ir.CreateZExt(value, Ir::TypeLike(ir.getInt32Ty(), value)), 16);
+  return ir.CreateBitCast(bits, Ir::TypeLike(ir.getFloatTy(), value));
+}
+
+Value* ToMemoryForm(Ir& ir, DType dtype, Value* value) {
+  llvm::Type* type = Ir::TypeLike(ir.MemoryType(dtype), value);
+  if (dtype != DType::kBF16) return ir.CreateZExtOrBitCast(value, type);
+  Value* bits = ir.CreateBitCast(value, Ir::TypeLike(ir.getInt32Ty(), value));
+  return ir.CreateTrunc(ir.CreateLShr(bits, 16), type);
+}
+
+}  // namespace stridewise

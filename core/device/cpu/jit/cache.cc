@@ -1,0 +1,76 @@
+#include "core/device/cpu/jit/cache.h"
+
+#include "core/status/macros.h"
+
+namespace stridewise {
+namespace {
+
+// A compile cannot be cancelled, so one takes about this many instructions at most.
+constexpr size_t kInstructionsPerCompile = 300;
+
+std::string KeyOf(const KernelCode& code) {
+  Fingerprint key;
+  key.Add(code.ranged, code.streamed, code.kernel.axes.size(), code.kernel.body.size());
+  for (const Axis& axis : code.kernel.axes) key.Add(axis.size);
+  for (const Instruction& instruction : code.kernel.body) AddTo(key, instruction);
+  AddTo(key, code.nest);
+  return key.bytes();
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<CompiledKernel>> KernelCache::Get(
+    const std::vector<const KernelCode*>& kernels, const StopToken& stop) {
+  std::unordered_map<std::string, CompiledKernel> found;
+  std::vector<const CompiledKernel*> answers;
+  std::vector<const KernelCode*> batch;
+  std::vector<std::pair<const std::string, CompiledKernel>*> waiting;
+  size_t instructions = 0;
+  for (size_t k = 0; k < kernels.size(); ++k) {
+    const auto [entry, is_new] = found.try_emplace(KeyOf(*kernels[k]));
+    answers.push_back(&entry->second);
+    if (is_new) entry->second = Find(entry->first);
+    if (is_new && entry->second.function == nullptr) {
+      batch.push_back(kernels[k]);
+      waiting.push_back(&*entry);
+      instructions += kernels[k]->kernel.body.size();
+    }
+    if (batch.empty() || (k + 1 < kernels.size() && instructions < kInstructionsPerCompile))
+      continue;
+    RETURN_IF_ERROR(stop.Check());
+    ASSIGN_OR_RETURN(const std::vector<CompiledKernel> compiled, compiler_.Compile(batch));
+    for (size_t n = 0; n < compiled.size(); ++n) {
+      waiting[n]->second = compiled[n];
+      Insert(waiting[n]->first, compiled[n]);
+    }
+    batch.clear();
+    waiting.clear();
+    instructions = 0;
+  }
+  std::vector<CompiledKernel> result;
+  result.reserve(answers.size());
+  for (const CompiledKernel* answer : answers) result.push_back(*answer);
+  return result;
+}
+
+CompiledKernel KernelCache::Find(const std::string& key) {
+  const std::lock_guard lock(mutex_);
+  const auto match = by_key_.find(key);
+  if (match == by_key_.end()) return {};
+  entries_.splice(entries_.begin(), entries_, match->second);
+  return match->second->second;
+}
+
+void KernelCache::Insert(const std::string& key, const CompiledKernel& kernel) {
+  Entries evicted;  // Freed after the lock is.
+  const std::lock_guard lock(mutex_);
+  if (by_key_.contains(key)) return;
+  entries_.emplace_front(key, kernel);
+  by_key_.emplace(entries_.front().first, entries_.begin());
+  if (static_cast<int64_t>(entries_.size()) > capacity_) {
+    by_key_.erase(entries_.back().first);
+    evicted.splice(evicted.end(), entries_, std::prev(entries_.end()));
+  }
+}
+
+}  // namespace stridewise

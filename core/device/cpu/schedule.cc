@@ -1,0 +1,298 @@
+#include "core/device/cpu/schedule.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "core/device/cpu/vectorize.h"
+#include "core/kernel/measure.h"
+#include "core/kernel/split.h"
+#include "core/tensor/allocator.h"
+
+namespace stridewise {
+namespace {
+
+// In additions: tens of microseconds, so that handing out a task costs little beside it.
+constexpr double kTaskWork = 1 << 19;
+// A reduction is split if it has too few results to share out, or if each takes very long.
+constexpr double kFewResults = 16;
+constexpr double kMostWorkPerResult = 1 << 26;
+// A reduction down columns goes a few rows at a time, over partial results that stay in cache.
+constexpr int64_t kRowsPerCall = 8;
+constexpr int64_t kRowsPerSlot = 512;
+constexpr int64_t kColumnsPerTask = 2048;
+constexpr double kLeastBytesToGoByRows = 1 << 18;
+// A transposed tile, in bytes along the operand's contiguous axis and elements along the vector
+// axis.
+constexpr int64_t kTileBytesAcross = 512;
+constexpr int64_t kTileLength = 256;
+constexpr int64_t kLargestTile = int64_t{1} << 20U;
+// Results this large would leave the cache before they are read.
+constexpr double kLeastStreamedBytes = 16 << 20;
+
+// The outer axes that tasks may divide. A reduction must not be computed again for each piece, so
+// they end at the first one that some reduction outside the stores' loops does not vary along.
+AxisList ParallelAxes(const Kernel& kernel) {
+  AxisList axes = SharedAxes(kernel, FindAll(kernel, Opcode::kStore));
+  const std::vector<AxisSet> dependencies = Dependencies(kernel);
+  for (const int id : FindAll(kernel, Opcode::kReduce)) {
+    const AxisSet& varies = dependencies[id];
+    if ((varies & ~SetOf(axes)).any()) continue;
+    while (!axes.empty() && !varies[axes.back()]) axes.pop_back();
+  }
+  return axes;
+}
+
+// A kernel with its loops, and the shape of its tasks, while they are being chosen.
+struct Draft {
+  Draft(Kernel source, AxisList grid_axes, const Host& host)
+      : kernel(std::move(source)), axes(std::move(grid_axes)), nest(LowerToLoops(kernel)) {
+    for (const int axis : axes) parallel[axis] = !kernel.axes[axis].ordered;
+    Vectorize(kernel, parallel, host, nest);
+    for (const int axis : axes) {
+      shape.push_back(kernel.axes[axis].size);
+      granules.push_back(parallel[axis] ? LanesAlong(nest, axis) : shape.back());
+      if (LanesAlong(nest, axis) > 1) vector = static_cast<int>(shape.size()) - 1;
+    }
+    const double work_per_point = Measure(kernel).work / Volume(kernel, SetOf(axes));
+    points = static_cast<int64_t>(std::max(kTaskWork / work_per_point, 1.0));
+  }
+
+  int DimOf(int axis) const {
+    return static_cast<int>(std::find(axes.begin(), axes.end(), axis) - axes.begin());
+  }
+  Grid MakeGrid() const { return {shape, granules, points}; }
+
+  Kernel kernel;
+  AxisList axes;  // Of the grid.
+  AxisSet parallel;
+  LoopNest nest;
+  int vector = -1;  // The grid's dimension that has lanes, if one has.
+  Dims shape;
+  Dims granules;
+  int64_t points = 1;  // In a task.
+  int reduced_rank = 0;
+  int64_t rows_per_call = 0;
+  std::map<int, int64_t> slot_bytes;  // By scratch buffer.
+};
+
+// The loads to stage. Shapes the tasks as tiles for them.
+std::vector<int> TileForTransposes(Draft& draft) {
+  if (draft.vector < 0 || draft.rows_per_call > 0) return {};
+  std::vector<int> loads;
+  Dims granules = draft.granules;
+  for (const int id : FindAll(draft.kernel, Opcode::kLoad)) {
+    const Instruction& load = draft.kernel.body[id];
+    const int across = TransposedAxis(draft.kernel, load, draft.axes[draft.vector], draft.parallel);
+    if (across < 0) continue;
+    int64_t& granule = granules[draft.DimOf(across)];
+    granule = std::max(granule, kTileBytesAcross / SizeOf(load.dtype));
+    granules[draft.vector] = kTileLength;
+    loads.push_back(id);
+  }
+  const Grid tiles(draft.shape, granules, std::min(draft.points, kTileLength * kTileLength / 4));
+  if (loads.empty() || ElementCount(tiles.steps()) > kLargestTile) return {};
+  draft.granules = granules;
+  draft.points = std::min(draft.points, kTileLength * kTileLength / 4);
+  return loads;
+}
+
+// Points `load` at a tile that holds a task's part of it, with the vector axis innermost.
+Staging Stage(const Draft& draft, const Grid& grid, Instruction& load) {
+  const size_t rank = draft.axes.size();
+  Iteration walk{draft.shape, {{Dims(rank)}, {Dims(rank)}}};
+  Affine in_tile;
+  int64_t elements = 1;
+  const auto place = [&](int d) {
+    walk.operands[1].strides[d] = load.index.StrideAlong(draft.axes[d]);
+    if (walk.operands[1].strides[d] == 0) return;
+    walk.operands[0].strides[d] = elements;
+    in_tile.AddStep(draft.axes[d], elements);
+    elements *= grid.steps()[d];
+  };
+  place(draft.vector);
+  elements += 64 / SizeOf(load.dtype);  // So that a column does not fall into one cache set.
+  for (int d = static_cast<int>(rank) - 1; d >= 0; --d) {
+    if (d != draft.vector) place(d);
+  }
+  load.index = in_tile;
+  return {load.buffer, SizeOf(load.dtype), std::move(walk), elements * SizeOf(load.dtype)};
+}
+
+std::vector<int> StreamedStores(const Draft& draft, const std::vector<int>& fresh) {
+  const Kernel& kernel = draft.kernel;
+  std::vector<int> streamed;
+  if (Measure(kernel).bytes_written < kLeastStreamedBytes) return streamed;
+  for (const int id : FindAll(kernel, Opcode::kStore)) {
+    const Instruction& store = kernel.body[id];
+    if (store.has_lookup() || std::count(fresh.begin(), fresh.end(), store.buffer) == 0) continue;
+    const int inner = store.axes.back();
+    const auto is_aligned = [&](int64_t elements) {
+      return elements * SizeOf(store.dtype) % kStreamAlignment == 0;
+    };
+    const auto keeps_alignment = [&](const Affine::Step& step) {
+      return step.axis == inner ? step.stride == 1 : is_aligned(step.stride);
+    };
+    const double bytes = Volume(kernel, SetOf(store.axes)) * Info(store.dtype).bytes;
+    if (bytes >= Allocator::kAlignedFrom && is_aligned(store.index.constant) &&
+        is_aligned(LanesAlong(draft.nest, inner)) &&
+        std::all_of(store.index.steps.begin(), store.index.steps.end(), keeps_alignment)) {
+      streamed.push_back(id);
+    }
+  }
+  return streamed;
+}
+
+// Numbers the buffers from 0, and moves their first offsets out of the code, so that kernels which
+// differ only in those are the same. Each of `staged` gets a binding to itself.
+std::vector<Binding> Bind(Draft& draft, const std::vector<int>& staged) {
+  std::vector<Binding> bindings;
+  std::map<std::tuple<int, DType, int>, int> numbers;
+  for (size_t id = 0; id < draft.kernel.body.size(); ++id) {
+    Instruction& access = draft.kernel.body[id];
+    if (!access.is_access()) continue;
+    const int own = std::count(staged.begin(), staged.end(), id) > 0 ? static_cast<int>(id) : -1;
+    const auto [entry, is_new] =
+        numbers.try_emplace({access.buffer, access.dtype, own}, bindings.size());
+    const int64_t size = SizeOf(access.dtype);
+    if (is_new) {
+      bindings.push_back(
+          {access.buffer, access.index.constant * size, draft.slot_bytes[access.buffer]});
+    }
+    access.buffer = entry->second;
+    access.index.constant -= bindings[access.buffer].offset / size;
+  }
+  return bindings;
+}
+
+Pass Finish(Draft draft, const std::vector<int>& staged, const std::vector<int>& fresh) {
+  Pass pass{.grid = draft.MakeGrid(),
+            .reduced_rank = draft.reduced_rank,
+            .rows_per_call = draft.rows_per_call};
+  pass.code.streamed = StreamedStores(draft, fresh);
+  pass.bindings = Bind(draft, staged);
+  for (const int id : staged)
+    pass.stagings.push_back(Stage(draft, pass.grid, draft.kernel.body[id]));
+  // The blocks of a long sum need only cover what one call sees.
+  const int rank = static_cast<int>(draft.axes.size());
+  for (int d = 0; d < rank; ++d) draft.kernel.axes[draft.axes[d]].size = pass.grid.steps()[d];
+  BlockLongSums(draft.kernel, draft.nest);
+  for (int d = 0; d < rank; ++d) {
+    const bool is_ranged =
+        pass.grid.counts()[d] > 1 || (draft.rows_per_call > 0 && d >= rank - draft.reduced_rank);
+    pass.code.ranged.push_back(is_ranged ? draft.axes[d] : -1);
+    const int lanes = LanesAlong(draft.nest, draft.axes[d]);
+    if (is_ranged) draft.kernel.axes[draft.axes[d]].size = lanes + (draft.shape[d] % lanes);
+  }
+  pass.code.kernel = std::move(draft.kernel);
+  pass.code.nest = std::move(draft.nest);
+  return pass;
+}
+
+// Reductions that could be taken in two passes.
+struct Splittable {
+  AxisList axes;
+  AxisList kept;
+};
+
+// Those whose results are stored or used outside any other reduction, and that need no reduction
+// from an outer loop, which each piece would repeat.
+std::vector<Splittable> FindSplittable(const Kernel& kernel) {
+  const std::vector<AxisSet> dependencies = Dependencies(kernel);
+  const std::vector<int> reductions = FindAll(kernel, Opcode::kReduce);
+  std::map<AxisList, std::vector<int>> by_axes;
+  for (const int id : reductions) by_axes[kernel.body[id].axes].push_back(id);
+  std::vector<Splittable> found;
+  for (const auto& [axes, siblings] : by_axes) {
+    AxisSet varies;
+    for (const int id : siblings) varies |= dependencies[id];
+    const std::vector<bool> needed = NeededBy(kernel, siblings);
+    bool repeats = false;
+    for (const int id : reductions) {
+      repeats |=
+          needed[id] && kernel.body[id].axes != axes && (dependencies[id] & SetOf(axes)).none();
+    }
+    for (const int store : FindAll(kernel, Opcode::kStore)) {
+      if (repeats || (varies & ~SetOf(kernel.body[store].axes)).any()) continue;
+      found.push_back({axes, {}});
+      for (const int axis : kernel.body[store].axes) {
+        if (varies[axis]) found.back().kept.push_back(axis);
+      }
+      break;
+    }
+  }
+  return found;
+}
+
+// The first pass of a split, if splitting pays.
+std::optional<Draft> DraftPartialPass(Kernel partial, const Host& host) {
+  AxisList axes = partial.body[FindAll(partial, Opcode::kStore)[0]].axes;
+  const AxisList reduced = partial.body[FindAll(partial, Opcode::kReduce).back()].axes;
+  const double results = Volume(partial, SetOf(axes));
+  const double extent = Volume(partial, SetOf(reduced));
+  const int kept_rank = static_cast<int>(axes.size());
+  const KernelCost cost = Measure(partial);
+  axes.insert(axes.end(), reduced.begin(), reduced.end());
+  Draft draft(std::move(partial), axes, host);
+  draft.reduced_rank = static_cast<int>(reduced.size());
+  const int v = draft.vector;
+  if (v >= 0 && v < kept_rank && draft.shape[v] > draft.granules[v] && extent > 2 * kRowsPerCall &&
+      cost.bytes_read >= kLeastBytesToGoByRows) {
+    draft.rows_per_call = kRowsPerCall;
+    draft.granules[v] = kColumnsPerTask;
+    int64_t width = std::min(draft.shape[v], kColumnsPerTask);
+    for (int d = v + 1; d < kept_rank; ++d) {
+      draft.granules[d] = kRowsPerCall;
+      width *= std::min(draft.shape[d], kRowsPerCall);
+    }
+    draft.points = width * kRowsPerSlot;
+    return draft;
+  }
+  const double work_per_result = cost.work / results;
+  if (work_per_result > (results < kFewResults ? 2 * kTaskWork : kMostWorkPerResult)) return draft;
+  return std::nullopt;
+}
+
+// Moves some reductions of `kernel` into a pass of their own. Returns whether any was worth it.
+bool SplitOff(Kernel& kernel, const Host& host, int first_scratch, Schedule& schedule) {
+  if (Measure(kernel).bytes_read < kLeastBytesToGoByRows && Measure(kernel).work < kTaskWork) {
+    return false;
+  }
+  const int first = first_scratch + static_cast<int>(schedule.scratch_bytes.size());
+  for (const auto& [axes, kept] : FindSplittable(kernel)) {
+    std::optional<Draft> draft =
+        DraftPartialPass(SplitReductions(kernel, axes, kept, 1, first).partial, host);
+    if (!draft) continue;
+    const std::vector<int> staged = TileForTransposes(*draft);
+    const Dims counts = draft->MakeGrid().counts();
+    const int64_t slots = ElementCount({counts.end() - draft->reduced_rank, counts.end()});
+    SplitReduction split = SplitReductions(kernel, axes, kept, slots, first);
+    for (const int64_t bytes : split.slot_bytes) {
+      draft->slot_bytes[first_scratch + static_cast<int>(schedule.scratch_bytes.size())] = bytes;
+      schedule.scratch_bytes.push_back(bytes * slots);
+    }
+    schedule.passes.push_back(Finish(*std::move(draft), staged, {}));
+    kernel = std::move(split.final);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Schedule ScheduleKernel(const Kernel& kernel, const Host& host, const std::vector<int>& fresh,
+                        int first_scratch) {
+  Schedule schedule;
+  Kernel rest = kernel;
+  while (SplitOff(rest, host, first_scratch, schedule)) {
+  }
+  AxisList axes = ParallelAxes(rest);
+  Draft draft(std::move(rest), std::move(axes), host);
+  const std::vector<int> staged = TileForTransposes(draft);
+  schedule.passes.push_back(Finish(std::move(draft), staged, fresh));
+  return schedule;
+}
+
+}  // namespace stridewise

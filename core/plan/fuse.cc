@@ -1,0 +1,251 @@
+#include "core/plan/fuse.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <utility>
+#include <variant>
+
+#include "core/kernel/coalesce.h"
+#include "core/kernel/measure.h"
+#include "core/kernel/split.h"
+#include "core/plan/inliner.h"
+#include "core/plan/sharing.h"
+#include "core/status/macros.h"
+
+namespace stridewise {
+namespace {
+
+// A term may join one of this many groups that run next.
+constexpr int kGroupsToTry = 4;
+constexpr size_t kMostMergedInstructions = 400;
+constexpr size_t kMostMergedStores = 16;
+// Moving a byte to or from memory takes about as long as this many lanes of vector addition.
+constexpr double kWorkPerByte = 3;
+
+bool Has(const std::vector<TermId>& terms, TermId term) {
+  return std::find(terms.begin(), terms.end(), term) != terms.end();
+}
+
+bool NeedsKernel(const Term& term) {
+  const bool computes =
+      term.is_fusible() || term.kind == TermKind::kScan || term.kind == TermKind::kUpdate;
+  return computes && term.bytes() > 0;
+}
+
+double TimeOf(const Group& group) {
+  double time = 0;
+  for (const Kernel& kernel : group.kernels) {
+    const KernelCost cost = Measure(kernel);
+    time += cost.work + (kWorkPerByte * (cost.bytes_read + cost.bytes_written));
+  }
+  return time;
+}
+
+// One attempt at forming the groups, from the last to the first. A term is placed once all of its
+// users are, so it can join them or vanish into them.
+class Grouping {
+ public:
+  // Adds to `required` the terms that turn out to be needed in memory.
+  Grouping(const Graph& graph, const std::vector<TermId>& results, std::vector<bool>& required)
+      : graph_(graph),
+        required_(required),
+        stored_(StoreShared(graph, results, required)),
+        is_result_(graph.size()),
+        readers_(graph.size()) {
+    for (const TermId result : results) is_result_[result] = true;
+  }
+
+  absl::StatusOr<std::vector<Group>> Run(const StopToken& stop) {
+    for (const TermId term : PlacingOrder()) {
+      if (!is_result_[term] && readers_[term].empty()) continue;
+      RETURN_IF_ERROR(stop.Check());
+      Place(term);
+    }
+    std::vector<Group> groups;
+    for (auto draft = drafts_.rbegin(); draft != drafts_.rend(); ++draft) {
+      groups.push_back(std::move(draft->group));
+    }
+    return groups;
+  }
+
+ private:
+  struct Draft {
+    Group group;
+    std::vector<TermId> absorbed;  // Terms marked as stored, that it computes for itself.
+  };
+
+  // Users come before their operands. An update that nothing reads comes first, and so runs last,
+  // when the old contents are no longer wanted and it can write in place.
+  std::vector<TermId> PlacingOrder() const {
+    std::vector<bool> is_read(graph_.size());
+    for (TermId id = 0; id < graph_.size(); ++id) {
+      for (const TermId operand : graph_[id].operands) is_read[operand] = true;
+    }
+    std::vector<TermId> order;
+    for (const bool first : {true, false}) {
+      for (TermId id = graph_.size() - 1; id >= 0; --id) {
+        if (first == (graph_[id].kind == TermKind::kUpdate && !is_read[id])) order.push_back(id);
+      }
+    }
+    return order;
+  }
+
+  void Require(TermId term) {
+    required_[term] = true;
+    stored_[term] = true;
+  }
+
+  void Place(TermId term) {
+    if (!NeedsKernel(graph_[term])) return Commit(Count(), WithoutKernel(term));
+    Draft alone = Alone(term);
+    const std::set<int>& readers = readers_[term];
+    const int first_reader = readers.empty() ? 0 : *readers.rbegin();
+    if (readers.size() == 1 && !required_[term] && Join(first_reader, alone, false)) return;
+    for (int g = Count() - 1; g >= std::max(first_reader, Count() - kGroupsToTry); --g) {
+      if (Join(g, alone, true)) return;
+    }
+    Commit(Count(), std::move(alone));
+  }
+
+  int Count() const { return static_cast<int>(drafts_.size()); }
+
+  Draft WithoutKernel(TermId id) {
+    const Term& term = graph_[id];
+    Group group{.stores = {id}};
+    if (term.bytes() == 0) return {group};
+    if (term.node >= 0) group.nodes = {term.node};
+    std::set<TermId> reads;
+    for (const TermId operand : term.operands) reads.insert(AsStrided(graph_, operand).source);
+    for (const TermId read : reads) Require(read);
+    group.reads.assign(reads.begin(), reads.end());
+    return {group};
+  }
+
+  // The group of `id` alone, storing whatever stands in its way.
+  Draft Alone(TermId id) {
+    const Term& term = graph_[id];
+    const bool updates = term.kind == TermKind::kUpdate;
+    if (updates) Require(term.operands[0]);
+    while (true) {
+      std::variant<Draft, TermId> attempt = Build({id}, {id});
+      if (const TermId* obstacle = std::get_if<TermId>(&attempt)) {
+        Require(*obstacle);
+        continue;
+      }
+      Draft& draft = std::get<Draft>(attempt);
+      // Storing the value first is cheaper than copying all of the base.
+      if (!updates || required_[term.operands[1]] || CoversBase(graph_, term) ||
+          CanUpdateInPlace(graph_, draft.group, id)) {
+        return std::move(draft);
+      }
+      Require(term.operands[1]);
+    }
+  }
+
+  std::variant<Draft, TermId> Build(const std::vector<TermId>& stores,
+                                    const std::vector<TermId>& absorbed) const {
+    std::variant<Inlined, TermId> attempt =
+        Inline(graph_, stores, [&](TermId term) { return stored_[term] && !Has(absorbed, term); });
+    if (const TermId* obstacle = std::get_if<TermId>(&attempt)) return *obstacle;
+    auto& [kernel, nodes] = std::get<Inlined>(attempt);
+    std::set<TermId> reads;
+    for (const int load : FindAll(kernel, Opcode::kLoad)) reads.insert(kernel.body[load].buffer);
+    for (const TermId store : stores) {
+      if (graph_[store].kind == TermKind::kUpdate) reads.insert(graph_[store].operands[0]);
+    }
+    Group group{stores, {reads.begin(), reads.end()}, SeparateStores(kernel), std::move(nodes)};
+    for (Kernel& part : group.kernels) part = CoalesceAxes(std::move(part));
+    return Draft{std::move(group), absorbed};
+  }
+
+  // Lets group `g` compute the term of `alone` too, and store it if `store`, where that saves time.
+  bool Join(int g, const Draft& alone, bool store) {
+    const TermId term = alone.group.stores[0];
+    const Group& group = drafts_[g].group;
+    if (group.kernels.empty()) return false;
+    std::vector<TermId> stores = group.stores;
+    if (store) {
+      if (stores.size() >= kMostMergedStores) return false;
+      if (!DomainOf(graph_[term]).Matches(DomainOf(graph_[stores[0]]))) return false;
+      stores.insert(stores.begin(), term);
+    }
+    std::vector<TermId> absorbed = drafts_[g].absorbed;
+    absorbed.push_back(term);
+    std::variant<Draft, TermId> attempt = Build(stores, absorbed);
+    Draft* joined = std::get_if<Draft>(&attempt);
+    if (joined == nullptr || !IsSound(joined->group, absorbed) ||
+        TimeOf(joined->group) >= TimeOf(group) + TimeOf(alone.group)) {
+      return false;
+    }
+    Commit(g, std::move(*joined));
+    return true;
+  }
+
+  bool IsSound(const Group& group, const std::vector<TermId>& absorbed) const {
+    const auto is_quick = [](const Kernel& k) { return k.body.size() <= kMostMergedInstructions; };
+    const auto is_absorbed = [&](TermId term) { return Has(absorbed, term); };
+    const auto stays_in_place = [&](TermId term) {
+      return graph_[term].kind != TermKind::kUpdate || CanUpdateInPlace(graph_, group, term);
+    };
+    return std::all_of(group.kernels.begin(), group.kernels.end(), is_quick) &&
+           std::none_of(group.reads.begin(), group.reads.end(), is_absorbed) &&
+           std::all_of(group.stores.begin(), group.stores.end(), stays_in_place);
+  }
+
+  void Commit(int g, Draft draft) {
+    if (g == Count()) drafts_.emplace_back();
+    for (const TermId read : drafts_[g].group.reads) readers_[read].erase(g);
+    for (const TermId read : draft.group.reads) readers_[read].insert(g);
+    drafts_[g] = std::move(draft);
+  }
+
+  const Graph& graph_;
+  std::vector<bool>& required_;
+  std::vector<bool> stored_;
+  std::vector<bool> is_result_;
+  std::vector<Draft> drafts_;           // The last to run comes first.
+  std::vector<std::set<int>> readers_;  // For each term, the drafts that read it.
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<Group>> Fuse(const Lowered& lowered, const StopToken& stop) {
+  const Graph& graph = lowered.graph;
+  const std::vector<TermId> results = lowered.Results();
+  std::vector<bool> required(graph.size());
+  for (TermId id = 0; id < graph.size(); ++id) required[id] = !graph[id].is_fusible();
+  for (const TermId result : results) required[result] = true;
+  // Each newly required term is one more kernel that others may share terms with.
+  while (true) {
+    const std::vector<bool> before = required;
+    ASSIGN_OR_RETURN(std::vector<Group> groups, Grouping(graph, results, required).Run(stop));
+    if (required == before) return groups;
+  }
+}
+
+bool CanUpdateInPlace(const Graph& graph, const Group& group, TermId update) {
+  const TermId base = graph[update].operands[0];
+  for (const Kernel& kernel : group.kernels) {
+    const std::vector<int> stores = FindAll(kernel, Opcode::kStore);
+    const auto is_one_nest = [&](int id) {
+      return kernel.body[id].axes == kernel.body[stores[0]].axes;
+    };
+    for (const Instruction& load : kernel.body) {
+      if (load.opcode != Opcode::kLoad || load.buffer != base) continue;
+      const auto overwrites = [&](int id) {
+        const Instruction& store = kernel.body[id];
+        return store.buffer == update && store.index == load.index && !store.has_lookup() &&
+               !load.has_lookup() && SizeOf(store.dtype) == SizeOf(load.dtype);
+      };
+      if (group.kernels.size() > 1 || MayOverlapItself(graph[update].layout) ||
+          std::none_of(stores.begin(), stores.end(), overwrites) ||
+          !std::all_of(stores.begin(), stores.end(), is_one_nest)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace stridewise

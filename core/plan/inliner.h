@@ -1,0 +1,37 @@
+// Makes one kernel of some terms and all that they need, back to the terms that are in memory.
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "core/kernel/kernel.h"
+#include "core/plan/graph.h"
+
+namespace stridewise {
+
+// The loops that store a term: its dimensions longer than 1, outermost first.
+struct Domain {
+  Dims dims;
+  Dims sizes;
+  int ordered = -1;  // Which of them must run in order, if one must.
+
+  // Whether one loop nest can store both terms.
+  bool Matches(const Domain& other) const {
+    return sizes == other.sizes && ordered == other.ordered;
+  }
+};
+
+Domain DomainOf(const Term& term);
+
+struct Inlined {
+  Kernel kernel;           // Its buffers are numbered by term.
+  std::vector<int> nodes;  // The program's nodes that it computes, in order.
+};
+
+// The kernel that stores `roots`, whose domains match. Or else a term that cannot be inlined, or
+// only at a loss: with that one in memory too, the next attempt gets further.
+std::variant<Inlined, TermId> Inline(const Graph& graph, const std::vector<TermId>& roots,
+                                     absl::FunctionRef<bool(TermId)> in_memory);
+
+}  // namespace stridewise

@@ -1,0 +1,56 @@
+#include "core/plan/lower/lower.h"
+
+#include <variant>
+
+#include "absl/strings/str_replace.h"
+#include "core/ops/op.h"
+#include "core/plan/lower/operands.h"
+#include "core/status/macros.h"
+
+namespace stridewise {
+
+Expr Operands::operator[](absl::string_view name) const {
+  return node_.IsTensor(name) ? CastTo(Tensor(name), node_.operand_dtype)
+                              : Constant(graph(), node_.Number(name), node_.operand_dtype);
+}
+
+void Operands::Require(Expr x, int64_t low, int64_t high, absl::string_view message) const {
+  if (x.empty()) return;
+  const std::string where = absl::StrReplaceAll(node_.origin, {{"$", "$$"}});
+  const auto guard = [&](Reducer reducer) {
+    const Expr extreme = CastTo(Reduce(reducer, {x}, AllDims(x.rank())), DType::kI64);
+    lowered_.guards.push_back(
+        {WithImage(extreme, ContiguousLayout(extreme.shape())).id(), low, high,
+         absl::StrCat(where, where.empty() ? "" : ": ", node_.op->name, ": ", message)});
+  };
+  const bool is_constant = x.term().kind == TermKind::kConstant;
+  const int64_t least = is_constant ? x.term().constant.ToInt() : MinInteger(x.dtype());
+  const int64_t greatest = is_constant ? least : MaxInteger(x.dtype());
+  if (least < low) guard(Reducer::kMin);
+  if (greatest > high) guard(Reducer::kMax);
+}
+
+absl::StatusOr<Lowered> Lower(const Program& program, const StopToken& stop) {
+  Lowered lowered;
+  Versions versions(program, lowered.graph);
+  for (size_t n = 0; n < program.nodes.size(); ++n) {
+    const Node& node = program.nodes[n];
+    if (node.aliases) continue;
+    RETURN_IF_ERROR(stop.Check());
+    lowered.graph.set_node(static_cast<int>(n));
+    const Operands operands(program, node, versions, lowered);
+    const Exprs results =
+        std::visit([&](auto op) { return Decompose(op, operands); }, node.op->code);
+    for (size_t k = 0; k < node.results.size(); ++k) {
+      const Value& value = program[node.results[k]];
+      const Expr result = CastTo(CastTo(results[k], node.result_dtypes[k]), value.dtype);
+      versions.Write(value, Reshape(result, value.layout.shape));
+    }
+  }
+  lowered.graph.set_node(-1);
+  lowered.initial = versions.initial();
+  lowered.final = versions.Finish();
+  return lowered;
+}
+
+}  // namespace stridewise
