@@ -11,15 +11,8 @@ stridewise_library(server
 target_link_libraries(stridewise_server PRIVATE
   stridewise_fuzz stridewise_reference_device stridewise_text  stridewise_wire stridewise_grpc
   gRPC::grpc++_reflection prometheus-cpp::pull spdlog::spdlog ZLIB::ZLIB)
+# Objects do not pass through a static library to the programs that link it.
 target_link_libraries(stridewise_server INTERFACE $<TARGET_OBJECTS:stridewise_health_proto>)
 add_dependencies(stridewise_server stridewise_health_proto)
 set_source_files_properties(options.cc PROPERTIES
   COMPILE_DEFINITIONS STRIDEWISE_VERSION="${PROJECT_VERSION}")
-if(TARGET stridewise_cpu)
-  target_link_libraries(stridewise_server PRIVATE stridewise_cpu stridewise_plan)
-else()
-  target_sources(stridewise_server PRIVATE without_cpu.cc)
-endif()
-if(NOT TARGET stridewise_generate)
-  stridewise_library(generate SOURCES without_generator.cc USES stridewise_program)
-endif()

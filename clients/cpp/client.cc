@@ -173,6 +173,7 @@ class StreamChecker final : public Checker {
   ~StreamChecker() override { stream_->Close(); }
 
   absl::StatusOr<v1::Judgement> Check(v1::Case test_case, const NamedTensors& inputs) override {
+    RETURN_IF_ERROR(target_status_);
     AddInputs(inputs, stream_->outbox(), test_case);
     v1::CheckRequest request;
     *request.mutable_test_case() = std::move(test_case);
@@ -180,13 +181,15 @@ class StreamChecker final : public Checker {
     while (true) {
       ASSIGN_OR_RETURN(const v1::CheckResponse response, NextResponse(*stream_));
       if (!response.has_trials()) return JudgementIn(response);
-      RETURN_IF_ERROR(AnswerTrials(response.trials(), client_target_, *stream_));
+      target_status_ = AnswerTrials(response.trials(), client_target_, *stream_);
+      RETURN_IF_ERROR(target_status_);
     }
   }
 
  private:
   ClientStreamPtr<v1::CheckRequest, v1::CheckResponse> stream_;
   ClientTarget client_target_;
+  absl::Status target_status_;  // After an error, the server still waits for an answer.
 };
 
 }  // namespace
