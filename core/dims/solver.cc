@@ -8,8 +8,9 @@ namespace {
 constexpr int64_t kLimit = Solver::kLimit;
 constexpr Range kEverything{-kLimit, kLimit};
 
-// A cycle such as a < b < a shaves one value a step, so narrowing this long counts as a conflict.
-constexpr size_t kMaxNarrowings = 4096;
+// A cycle such as a < b < a shaves one value a step, so narrowing counts as a conflict once it
+// has taken this many steps, and two more for each variable.
+constexpr size_t kSpareNarrowings = 64;
 // The values that Solve tries for one variable, and the dead ends that it meets in all.
 constexpr int kTriesPerVariable = 12;
 constexpr int kMaxDeadEnds = 256;
@@ -203,7 +204,7 @@ Range Solver::Apply(Kind kind, Range a, Range b) {
 // The log of changes doubles as the queue of variables whose constraints need another look.
 bool Solver::Propagate(size_t first_change) {
   for (size_t i = first_change; consistent_ && i < changes_.size(); ++i) {
-    if (i - first_change > kMaxNarrowings) consistent_ = false;
+    if (i - first_change > kSpareNarrowings + (2 * ranges_.size())) consistent_ = false;
     for (int w = newest_watch_[changes_[i].variable]; consistent_ && w >= 0; w = watches_[w].next) {
       Revise(constraints_[watches_[w].constraint]);
     }
@@ -213,7 +214,7 @@ bool Solver::Propagate(size_t first_change) {
 
 void Solver::Revise(const Constraint& constraint) {
   const auto& [kind, a, b, c] = constraint;
-  Narrow(c, Apply(kind, RangeOf(a), RangeOf(b)));
+  if (kind <= Kind::kMax) Narrow(c, Apply(kind, RangeOf(a), RangeOf(b)));
   const Range result = RangeOf(c);
   switch (kind) {
     case Kind::kSum:
@@ -241,6 +242,10 @@ void Solver::Revise(const Constraint& constraint) {
 }
 
 void Solver::ReviseFactor(Dim factor, Range other, Range product) {
+  if (product.low <= other.high && product.high >= Multiply(RangeOf(factor).high, other.low) &&
+      RangeOf(factor).low > 0) {
+    return;  // Nothing would narrow, and dividing is slow.
+  }
   // A saturated product says nothing about how large its factors are.
   const bool bounded = other.low > 0 && product.high < kLimit;
   Narrow(factor, {other.high > 0 ? DivideUp(product.low, other.high) : 0,

@@ -139,8 +139,8 @@ class Grower {
   Aim AimAt(std::optional<ValueId> wanted) {
     if (wanted) return {draft_[*wanted].dtype, draft_[*wanted].rank()};
     const DType dtype = random_.Pick(palette_.dtypes);
-    const int below = random_.OneOf({0, 0, 0, 1, 1, palette_.max_rank});
-    return {dtype, std::max(palette_.max_rank - below, 0)};
+    if (palette_.max_rank == 0 || random_.Percent(4)) return {dtype, 0};
+    return {dtype, std::max(palette_.max_rank - random_.OneOf({0, 0, 1}), 1)};
   }
 
   bool Allows(DType dtype) const {
@@ -168,14 +168,27 @@ class Grower {
     if (!op.shape_rule(relation).ok() || relation.results.empty()) return Outcome::kWrongShape;
     if (op.results == Op::kManyResults) chosen = random_.Below(relation.results.size());
     const Shape& shape = relation.results[chosen];
-    const bool fits = wanted ? solver.Equal(shape, draft_[*wanted].shape)
-                             : std::ssize(shape) <= options_.max_rank;
+    const bool fits =
+        wanted ? Unify(shape, draft_[*wanted].shape) : std::ssize(shape) <= options_.max_rank;
     if (!fits || !FitsDistinctIndices(typing) || !solver.consistent()) return Outcome::kWrongShape;
 
     AddOperands(node, typing, wanted ? NotesOn(*wanted).taste : Taste(), known_values);
     AddResults(node, typing, relation, chosen, wanted);
     draft_.nodes.push_back(std::move(node));
     return Outcome::kAdded;
+  }
+
+  // A size that becomes 1 is 1 all the way to the outputs, so that is seldom allowed.
+  bool Unify(const Shape& result, const Shape& wanted) {
+    Solver& solver = draft_.solver;
+    const auto collapses = [&](Dim from, Dim to) {
+      return solver.Known(from) == 1 && !solver.Known(to);
+    };
+    if (result.size() != wanted.size()) return false;
+    for (size_t d = 0; d < result.size(); ++d) {
+      if (collapses(result[d], wanted[d]) && random_.Percent(80)) return false;
+    }
+    return solver.Equal(result, wanted);
   }
 
   // Distinct indices can be no more than the places that they name.

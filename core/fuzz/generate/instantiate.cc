@@ -28,11 +28,11 @@ bool SolveSizes(Template& pattern, const Palette& palette, Random& random) {
   Solver& solver = pattern.solver;
   const Solver::Checkpoint unsolved = solver.Save();
   for (int attempt = 0; attempt < kSolveAttempts; ++attempt) {
-    int long_sizes = attempt == 0 ? 2 : kSolveAttempts - 1 - attempt;
-    long_sizes = std::min(long_sizes, palette.long_size > 200 ? 1 : 2);
+    // Each attempt is more modest than the last.
+    int long_sizes = (kSolveAttempts - attempt) / 2;
     const auto prefer = [&](Range range) {
       if (range.low == 0 && palette.least_size == 0 && random.Percent(20)) return range.low;
-      const bool is_long = long_sizes > 0 && range.high >= palette.long_size && random.Percent(30);
+      const bool is_long = long_sizes > 0 && range.high >= palette.long_size && random.Percent(40);
       long_sizes -= is_long ? 1 : 0;
       const int64_t size = is_long ? palette.long_size : random.Pick(palette.sizes);
       return size >= range.low ? size : range.low + random.Between(0, 2);

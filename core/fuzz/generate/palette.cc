@@ -25,7 +25,7 @@ void DrawSizes(const GeneratorOptions& options, Random& random, Palette& palette
   }
   palette.least_size = random.Percent(4) ? 0 : 1;
 
-  const bool large = random.Percent(2);
+  const bool large = random.Percent(3);
   const int64_t width = large ? random.OneOf({128, 256, 1024, 4096, 4096, 32768})
                               : random.OneOf({4, 8, 8, 8, 16, 16, 32, 64});
   palette.long_size = width + random.Between(-1, 2);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 namespace stridewise {
 namespace {
@@ -57,7 +58,7 @@ class Proposer {
       case ParamKind::kTensors:
         return DrawTensors();
       case ParamKind::kTensorOrNumber:
-        if (random_.Percent(has_tensor_ ? 70 : 90)) return DrawTensor();
+        if (random_.Percent(first_ ? 70 : 90)) return DrawTensor();
         return DrawOperandNumber(param);
       case ParamKind::kNumber:
         return DrawNumber(param);
@@ -94,8 +95,9 @@ class Proposer {
   }
 
   ValueId NewValue(DType dtype, int rank) {
+    const int ones = first_ ? 15 : 4;  // Sizes of 1 are how a later operand broadcasts.
     TensorType& type = draft_.types.emplace_back(TensorType{dtype, Shape(rank)});
-    for (Dim& size : type.shape) size = random_.Percent(10) ? Dim(1) : NewSize();
+    for (Dim& size : type.shape) size = random_.Percent(ones) ? Dim(1) : NewSize();
     return static_cast<ValueId>(draft_.types.size() - 1);
   }
 
@@ -120,8 +122,8 @@ class Proposer {
   }
 
   ValueId DrawTensor() {
-    if (!std::exchange(has_tensor_, true)) return first_ = Operand(dtype_, rank_);
-    if (random_.Percent(5)) return first_;
+    if (!first_) return first_.emplace(Operand(dtype_, rank_));
+    if (random_.Percent(5)) return *first_;
     const DType dtype = NextDType();
     return Operand(dtype, NextRank());
   }
@@ -193,8 +195,7 @@ class Proposer {
   int rank_ = 0;
   int length_ = 0;
 
-  bool has_tensor_ = false;
-  ValueId first_{};
+  std::optional<ValueId> first_;  // The first tensor of data.
 };
 
 }  // namespace

@@ -2,8 +2,6 @@
 // say whether it is valid, so no op needs rules of its own for being generated.
 #pragma once
 
-#include <optional>
-
 #include "absl/types/span.h"
 #include "core/fuzz/generate/palette.h"
 #include "core/fuzz/generate/random.h"

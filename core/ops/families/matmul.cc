@@ -9,7 +9,10 @@ absl::Status ProductTypes(Typing& typing) {
   for (const ValueId id : typing.call().AllOperands()) {
     if (typing[id].dtype != dtype) return Invalid("the operands must have the same dtype");
   }
-  typing.in_torch = dtype != DType::kBool;
+  // PyTorch's matmul can leave `out=` in the wrong shape when it folds batch dimensions.
+  const bool folds = typing.target && typing.call().Has("other") &&
+                     typing["input"].rank() != typing["other"].rank();
+  typing.in_torch = dtype != DType::kBool && !folds;
   RETURN_IF_ERROR(typing.Give(dtype));
   return CheckCoefficients(typing);
 }
