@@ -1,11 +1,9 @@
 #include "core/fuzz/metadata.h"
 
-#include <algorithm>
-#include <variant>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/ops/op.h"
+#include "core/fuzz/generate/layouts.h"
 
 namespace stridewise {
 namespace {
@@ -49,33 +47,6 @@ Complaint CheckInputSizes(const Program& program, const Answer& answer) {
   return std::nullopt;
 }
 
-bool IsExpanded(const Layout& layout) {
-  for (int d = 0; d < layout.rank(); ++d) {
-    if (layout.strides[d] == 0 && layout.shape[d] > 1) return true;
-  }
-  return false;
-}
-
-// For each storage, whether PyTorch specifies how values lie in it. It does for the results of
-// views, creation and elementwise ops, unless an operand is both expanded and cast.
-std::vector<bool> SpecifiedStorages(const Program& program) {
-  std::vector<bool> specified(program.storage_bytes.size(), true);
-  for (const Node& node : program.nodes) {
-    if (node.aliases || node.write != WriteMode::kNone) continue;
-    const OpCode& code = node.op->code;
-    const bool is_elementwise = std::holds_alternative<ElementwiseOp>(code);
-    bool is_specified = is_elementwise || std::holds_alternative<ViewOp>(code) ||
-                        std::holds_alternative<CreationOp>(code);
-    for (const ValueId id : node.AllOperands()) {
-      const Value& operand = program[id];
-      const bool is_cast = is_elementwise && operand.dtype != node.operand_dtype;
-      is_specified &= specified[operand.storage] && !(is_cast && IsExpanded(operand.layout));
-    }
-    for (const ValueId id : node.results) specified[program[id].storage] = is_specified;
-  }
-  return specified;
-}
-
 // A stride means nothing along a dimension of one element.
 Complaint CheckLayout(size_t output, const Layout& actual, const Layout& due) {
   for (int d = 0; d < due.rank(); ++d) {
@@ -105,7 +76,7 @@ Complaint CheckAliasing(const Placed& output, const std::vector<Placed>& earlier
 }
 
 Complaint CheckLayouts(const Program& program, const Answer& answer, const Profile& profile) {
-  const std::vector<bool> specified = SpecifiedStorages(program);
+  LayoutCertainty certainty;
   std::vector<Placed> placed;
   for (size_t i = 0; i < answer.inputs.size(); ++i) {
     const Input& input = program.inputs[i];
@@ -114,7 +85,7 @@ Complaint CheckLayouts(const Program& program, const Answer& answer, const Profi
   for (size_t i = 0; i < answer.outputs.size(); ++i) {
     const Value& due = program[program.outputs[i]];
     if (ElementCount(due.layout.shape) == 0) continue;
-    if (!profile.has_all_layouts && !specified[due.storage]) continue;
+    if (!profile.has_all_layouts && !certainty.IsCertain(program, program.outputs[i])) continue;
     const Tensor& actual = answer.outputs[i];
     const Placed output{absl::StrCat("output ", i), due.storage, actual.buffer.get()};
     if (Complaint complaint = CheckAliasing(output, placed)) return complaint;

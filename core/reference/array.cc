@@ -1,6 +1,7 @@
 #include "core/reference/array.h"
 
 #include <cstring>
+#include <new>
 #include <utility>
 
 #include "core/reference/rounding.h"
@@ -83,41 +84,44 @@ Array Array::MoveLast(DimSet dims) const {
   return With(std::move(moved));
 }
 
+int64_t Array::ElementBytes() const {
+  return content_ == Content::kBounds ? int64_t{sizeof(Bound)} : SizeOf(tensor_.dtype);
+}
+
 std::byte* Array::Address(int64_t i) const {
-  const int64_t bytes =
-      content_ == Content::kBounds ? int64_t{sizeof(Bound)} : SizeOf(tensor_.dtype);
-  return tensor_.buffer->data() + (Place(i) * bytes);
+  return tensor_.buffer->data() + (Place(i) * ElementBytes());
+}
+
+Scalar Array::Load(int64_t i) const {
+  return content_ == Content::kNumber ? number_ : LoadScalar(tensor_.dtype, Address(i));
+}
+
+Bound Array::ReadUncast(int64_t i) const {
+  if (content_ == Content::kBounds) return *reinterpret_cast<const Bound*>(Address(i));
+  const Scalar value = Load(i);
+  if (!value.is_float() || accuracy_ == nullptr) return Bound::Of(value);
+  return AllowForZeros(Interval::Of(value.ToDouble()), tensor_.dtype, *accuracy_);
 }
 
 Bound Array::operator[](int64_t i) const {
-  const bool casts = dtype_ != tensor_.dtype;
-  if (content_ == Content::kBounds) {
-    const Bound& bound = *reinterpret_cast<const Bound*>(Address(i));
-    return casts ? Convert(bound, dtype_, *accuracy_) : bound;
-  }
-  const Scalar value =
-      content_ == Content::kNumber ? number_ : LoadScalar(tensor_.dtype, Address(i));
-  if (accuracy_ == nullptr) return Bound::Of(casts ? Cast(value, dtype_) : value);
-  Bound bound = Bound::Of(value);
-  if (bound.is_float() && accuracy_->may_flush_subnormals) {
-    bound = AllowForZeros(bound.interval(), tensor_.dtype, *accuracy_);
-  }
-  return casts ? Convert(bound, dtype_, *accuracy_) : bound;
+  if (dtype_ == tensor_.dtype) return ReadUncast(i);
+  if (accuracy_ == nullptr) return Bound::Of(Cast(Load(i), dtype_));
+  return Convert(ReadUncast(i), dtype_, *accuracy_);
 }
 
 void Array::Set(int64_t i, const Bound& value) const {
   if (content_ == Content::kBounds) {
-    *reinterpret_cast<Bound*>(Address(i)) = Convert(value, tensor_.dtype, *accuracy_);
+    new (Address(i)) Bound(Convert(value, tensor_.dtype, *accuracy_));
   } else {
     StoreScalar(tensor_.dtype, value.member(), Address(i));
   }
 }
 
 void Array::Copy(int64_t i, const Array& from, int64_t j) const {
-  const bool same_encoding = content_ == Content::kElements && from.content_ == content_ &&
-                             from.tensor_.dtype == dtype_ && from.dtype_ == dtype_;
+  const bool same_encoding =
+      from.content_ == content_ && from.tensor_.dtype == dtype_ && from.dtype_ == dtype_;
   if (same_encoding) {
-    std::memcpy(Address(i), from.Address(j), SizeOf(dtype_));
+    std::memcpy(Address(i), from.Address(j), ElementBytes());
   } else {
     Set(i, from[j]);
   }

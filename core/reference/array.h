@@ -61,7 +61,10 @@ class Array {
   enum class Content : uint8_t { kElements, kBounds, kNumber };
 
   void FindRuns();
+  int64_t ElementBytes() const;
   std::byte* Address(int64_t i) const;
+  Scalar Load(int64_t i) const;
+  Bound ReadUncast(int64_t i) const;
 
   Tensor tensor_;
   DType dtype_;

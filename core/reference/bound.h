@@ -38,8 +38,7 @@ class Bound {
   Bound(const Interval& x)
       : lo_(std::bit_cast<int64_t>(x.lo)),
         hi_(std::bit_cast<int64_t>(x.hi)),
-        nan_(x.nan),
-        is_float_(true) {}
+        kind_(x.nan ? Kind::kFloatsOrNan : Kind::kFloats) {}
   Bound(const Range& x) : lo_(x.lo), hi_(x.hi) {}
   // NOLINTEND(google-explicit-constructor)
 
@@ -49,29 +48,32 @@ class Bound {
   // Every value of `dtype`.
   static Bound Unknown(DType dtype);
 
-  bool is_float() const { return is_float_; }
-  bool is_point() const { return lo_ == hi_ && !nan_; }
+  bool is_float() const { return kind_ != Kind::kIntegers; }
+  bool is_point() const { return lo_ == hi_ && !nan(); }
 
   // Each requires a bound of its kind.
   Range range() const { return {lo_, hi_}; }
   Interval interval() const {
-    return {std::bit_cast<double>(lo_), std::bit_cast<double>(hi_), nan_};
+    return {std::bit_cast<double>(lo_), std::bit_cast<double>(hi_), nan()};
   }
   // The float, where there is just one.
-  double real() const { return nan_ ? kNan : std::bit_cast<double>(lo_); }
+  double real() const { return nan() ? kNan : std::bit_cast<double>(lo_); }
 
   // One of the values.
-  Scalar member() const { return is_float_ ? Scalar::Float(real()) : Scalar::Int(lo_); }
+  Scalar member() const { return is_float() ? Scalar::Float(real()) : Scalar::Int(lo_); }
 
   bool Contains(Scalar value) const {
-    return is_float_ ? interval().Contains(value.ToDouble()) : range().Contains(value.ToInt());
+    return is_float() ? interval().Contains(value.ToDouble()) : range().Contains(value.ToInt());
   }
 
  private:
+  enum class Kind : uint8_t { kIntegers, kFloats, kFloatsOrNan };
+
+  bool nan() const { return kind_ == Kind::kFloatsOrNan; }
+
   int64_t lo_;
   int64_t hi_;
-  bool nan_ = false;
-  bool is_float_ = false;
+  Kind kind_ = Kind::kIntegers;
 };
 
 // Whether the value is nonzero.

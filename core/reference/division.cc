@@ -1,13 +1,9 @@
 #include "core/reference/division.h"
 
-#include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace stridewise {
 namespace {
-
-constexpr double kSmallestNonzero = std::numeric_limits<double>::denorm_min();
 
 bool HaveOppositeSigns(double rest, double b) { return rest != 0 && (rest < 0) != (b < 0); }
 
@@ -60,9 +56,9 @@ Interval BoundRemainder(const Interval& a, const Interval& b) {
   const Interval rest = BoundFmod(a, b);
   // For the positive divisors; the negative ones are their mirror image.
   const auto onto_side_of = [](const Interval& x, const Interval& divisors) {
-    const Interval divisor = Clip(divisors, kSmallestNonzero, kInfinity);
+    const Interval divisor = Clip(divisors, kSmallestDouble, kInfinity);
     if (!divisor.has_numbers()) return Interval{.nan = x.nan};
-    const Interval moved = Clip(x, -kInfinity, -kSmallestNonzero) + divisor;
+    const Interval moved = Clip(x, -kInfinity, -kSmallestDouble) + divisor;
     return Hull(Clip(x, -0.0, kInfinity), Clip(moved, 0.0, kInfinity));
   };
   return Hull(onto_side_of(rest, b), -onto_side_of(-rest, -b));

@@ -8,7 +8,6 @@ namespace stridewise {
 namespace {
 
 constexpr double kLargestDouble = std::numeric_limits<double>::max();
-constexpr double kSmallestDouble = std::numeric_limits<double>::denorm_min();
 
 // Where each activation has its minimum.
 constexpr double kSiluTurn = -1.278464542761074;
@@ -162,7 +161,8 @@ double Softplus(double x, double beta, double threshold) {
 Interval BoundSoftplus(const Interval& x, const Interval& beta, const Interval& threshold,
                        const Rounding& rounding) {
   const Interval scaled = rounding.Step(x * beta);
-  const Interval curved = Clip(scaled, -kInfinity, WithBothZeros(threshold).hi);
+  const Interval curved =
+      threshold.nan ? scaled : Clip(scaled, -kInfinity, WithBothZeros(threshold).hi);
   const Interval power = rounding.Step(BoundExp(curved, rounding));
   const Interval log = BoundRising([](double v) { return std::log1p(v); }, power, rounding, -1);
   const Interval y = rounding.DivideOrScale(rounding.Step(log), beta);

@@ -11,13 +11,7 @@ absl::StatusOr<std::vector<Tensor>> Interpret(const Program& program,
                                               Allocator& allocator, const StopToken& stop) {
   Memory memory(program, inputs, /*accuracy=*/nullptr, allocator, stop);
   RETURN_IF_ERROR(Walk(program, memory, stop, [](Task&) {}));
-  std::vector<Tensor> outputs;
-  outputs.reserve(program.outputs.size());
-  for (const ValueId id : program.outputs) {
-    const Value& value = program[id];
-    outputs.push_back({value.dtype, value.layout, memory.bytes(value.storage)});
-  }
-  return outputs;
+  return memory.Outputs();
 }
 
 }  // namespace stridewise

@@ -12,6 +12,7 @@
 namespace stridewise {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr double kSmallestDouble = std::numeric_limits<double>::denorm_min();
 inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 // Numbers the doubles in order, so that neighbours differ by 1 and -0 comes just before +0.

@@ -42,8 +42,14 @@ Memory::Memory(const Program& program, absl::Span<const BufferPtr> inputs, const
   }
 }
 
-bool Memory::Exists(int storage) const {
-  return storages_[storage].holds_bounds || storages_[storage].bytes != nullptr;
+std::vector<Tensor> Memory::Outputs() const {
+  std::vector<Tensor> outputs;
+  outputs.reserve(program_.outputs.size());
+  for (const ValueId id : program_.outputs) {
+    const Value& value = program_[id];
+    outputs.push_back({value.dtype, value.layout, storages_[value.storage].bytes});
+  }
+  return outputs;
 }
 
 Array Memory::operator[](ValueId id) const {

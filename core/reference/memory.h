@@ -28,10 +28,9 @@ class Memory {
   const Accuracy* accuracy() const { return accuracy_; }
   Allocator& allocator() const { return allocator_; }
 
-  bool Exists(int storage) const;
   Array operator[](ValueId id) const;
-  // Null once the storage holds bounds.
-  const BufferPtr& bytes(int storage) const { return storages_[storage].bytes; }
+  // The program's outputs. Requires that there be no Accuracy.
+  std::vector<Tensor> Outputs() const;
   // The whole storage, flat, in each of its dtypes. Empty unless it holds bounds.
   std::vector<Array> Bounds(int storage) const;
 

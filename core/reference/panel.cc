@@ -2,8 +2,34 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace stridewise {
+namespace {
+
+using Values = absl::Span<const double>;
+
+// The sum of the products, and that of their magnitudes.
+std::pair<double, double> DotProduct(Values a, Values b) {
+  CompensatedSum sum;
+  double mass = 0;
+  for (size_t k = 0; k < a.size(); ++k) {
+    sum.Add(a[k] * b[k]);
+    mass += std::abs(a[k] * b[k]);
+  }
+  return {sum.value(), mass};
+}
+
+// How far the dot product moves when each factor may move by its radius.
+double DotRadius(Values a, Values a_radii, Values b, Values b_radii) {
+  double radius = 0;
+  for (size_t k = 0; k < a.size(); ++k) {
+    radius += (std::abs(a[k]) * b_radii[k]) + (a_radii[k] * (std::abs(b[k]) + b_radii[k]));
+  }
+  return radius;
+}
+
+}  // namespace
 
 Panel::Panel(int64_t rows, int64_t length, Effort& effort)
     : effort_(effort),
@@ -36,41 +62,30 @@ std::optional<Terms> Panel::Products(int64_t i, const Panel& other, int64_t j) c
   if (!row.is_finite || !other_row.is_finite) return std::nullopt;
   effort_.Charge(length_ / 16);
 
-  const double* a = middles_.data() + (i * length_);
-  const double* b = other.middles_.data() + (j * length_);
-  CompensatedSum compensated;
-  double mass = 0;
-  for (int64_t k = 0; k < length_; ++k) {
-    compensated.Add(a[k] * b[k]);
-    mass += std::abs(a[k] * b[k]);
-  }
-  double radius = 0;
-  if (row.has_radii || other_row.has_radii) {
-    const double* a_radii = radii_.data() + (i * length_);
-    const double* b_radii = other.radii_.data() + (j * length_);
-    for (int64_t k = 0; k < length_; ++k) {
-      radius += (std::abs(a[k]) * b_radii[k]) + (a_radii[k] * (std::abs(b[k]) + b_radii[k]));
-    }
-  }
+  const auto span = [&](absl::Span<const double> values, int64_t number) {
+    return values.subspan(number * length_, length_);
+  };
+  const auto [sum, mass] = DotProduct(span(middles_, i), span(other.middles_, j));
+  const double radius = row.has_radii || other_row.has_radii
+                            ? DotRadius(span(middles_, i), span(radii_, i), span(other.middles_, j),
+                                        span(other.radii_, j))
+                            : 0;
   if (!std::isfinite(mass + radius)) return std::nullopt;
 
-  const double sum = compensated.value();
-  const double quantum = row.quantum * other_row.quantum;
-  const int64_t count = std::min(row.nonzeros, other_row.nonzeros);
-  // The products above were rounded too, unless they are few enough multiples of the quantum.
-  const double own_error = mass < 0x1p53 * quantum ? 0 : 0x1p-52 * (mass + (radius * count));
-  const double error = radius + own_error;
-  const bool has_negatives = row.has_negatives || other_row.has_negatives;
-  return Terms{.real = Widen(Interval::Of(sum), 0, error),
-               .positive = std::max((mass + sum) / 2, 0.0) + error +
-                           std::numeric_limits<double>::denorm_min(),
-               .negative = has_negatives ? std::max((mass - sum) / 2, 0.0) + error +
-                                               std::numeric_limits<double>::denorm_min()
-                                         : 0,
-               .length = length_,
-               .count = count,
-               .quantum = quantum,
-               .roundings = 1};
+  Terms terms{.length = length_,
+              .count = std::min(row.nonzeros, other_row.nonzeros),
+              .quantum = row.quantum * other_row.quantum,
+              .roundings = 1};
+  // The arithmetic here has its own error, unless it was on small multiples of the quantum.
+  const auto count = static_cast<double>(terms.count);
+  const double own_error = (0x1p-53 * (mass + (2 * count * radius))) + kSmallestDouble;
+  const double error = mass < 0x1p53 * terms.quantum ? 0 : radius + own_error;
+  terms.real = Widen(Interval::Of(sum), 0, error);
+  terms.positive = std::max((mass + sum) / 2, 0.0) + error;
+  if (row.has_negatives || other_row.has_negatives) {
+    terms.negative = std::max((mass - sum) / 2, 0.0) + error;
+  }
+  return terms;
 }
 
 }  // namespace stridewise

@@ -22,7 +22,10 @@ double PowerOfTwo(int exponent) {
 double SmallestNormal(DType dtype) { return PowerOfTwo(1 - Info(dtype).max_exponent); }
 
 Interval RoundEnds(const Interval& x, DType dtype) {
-  return {RoundTo(dtype, x.lo), RoundTo(dtype, x.hi), x.nan};
+  // The commonest case is worth keeping inline.
+  if (dtype == DType::kF32) return {static_cast<float>(x.lo), static_cast<float>(x.hi), x.nan};
+  const double lo = RoundTo(dtype, x.lo);
+  return {lo, Ordinal(x.lo) == Ordinal(x.hi) ? lo : RoundTo(dtype, x.hi), x.nan};
 }
 
 Interval RoundedOrNot(const Interval& x, DType dtype) {
@@ -74,7 +77,7 @@ double Compound(double count, double roundoff) {
 
 }  // namespace
 
-Bound Convert(const Bound& x, DType dtype, const Accuracy& accuracy) {
+[[gnu::flatten]] Bound Convert(const Bound& x, DType dtype, const Accuracy& accuracy) {
   if (dtype == DType::kBool) return Truth(x);
   if (IsFloat(dtype)) {
     return x.is_float() ? ToFloat(x.interval(), dtype, accuracy)

@@ -66,7 +66,8 @@ class Exponentials {
     const bool is_exact = shifted.hi == -kInfinity || (shifted.lo == 0 && shifted.hi == 0);
     if (!task_.bounds() || is_exact) return term;
     const Rounding& rounding = task_.rounding();
-    return Clip(rounding.StepAnywhere(Widen(term, rounding.FormulaDrift(2 * Ulps()))), 0.0, kInfinity);
+    return Clip(rounding.StepAnywhere(Widen(term, rounding.FormulaDrift(2 * Ulps()))), 0.0,
+                kInfinity);
   }
 
   // An implementation's own logarithm is larger by as much as its maximum is smaller.

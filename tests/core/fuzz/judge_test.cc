@@ -1,0 +1,181 @@
+#include "core/fuzz/judge.h"
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/device/reference/reference_device.h"
+#include "core/fuzz/device_target.h"
+#include "core/program/inputs.h"
+#include "core/program/text/parse.h"
+#include "tests/status_matchers.h"
+
+namespace stridewise {
+namespace {
+
+using ::testing::HasSubstr;
+
+// Judges the reference's answer to `text`, after `edit` has changed it.
+absl::StatusOr<Judgement> JudgeEdited(const std::string& text,
+                                      const std::function<void(Answer&)>& edit,
+                                      const Profile& profile = StrictProfile()) {
+  ASSIGN_OR_RETURN(const Program program, ParseProgram(text));
+  ASSIGN_OR_RETURN(const BoundInputs inputs, BindInputs(program));
+  const Trial trial{&program, inputs.buffers};
+  ASSIGN_OR_RETURN(std::vector<Answer> answers,
+                   DeviceTarget(*MakeReferenceDevice()).Run({trial}, StopToken::Never()));
+  edit(answers[0]);
+  return Judge(trial, answers[0], profile);
+}
+
+std::function<void(Answer&)> Claiming(const std::vector<double>& values) {
+  return [=](Answer& answer) {
+    std::vector<Scalar> elements;
+    elements.reserve(values.size());
+    for (const double value : values) elements.push_back(Scalar::Float(value));
+    WriteElements(elements, answer.outputs[0]);
+    answer.inputs.clear();
+  };
+}
+
+MATCHER_P2(HasVerdict, verdict, message, "") {
+  if (!arg.ok()) return false;
+  *result_listener << Name(arg->verdict) << ": " << arg->message;
+  return arg->verdict == verdict && testing::Value(arg->message, HasSubstr(message));
+}
+
+struct Claim {
+  std::string program;
+  std::vector<double> values;  // Of the first output.
+  bool is_strictly_correct;
+  bool is_correct_by_default;
+};
+
+std::vector<Claim> Claims() {
+  const std::string one = "x = input(f32, [], data=[1.0])\n";
+  // exp may order the two equal elements either way. The one between is certainly smaller.
+  const std::string close = "e = exp(input(f32, [3], data=[1.0, 0.5, 1.0]))\n";
+  const std::string halves = "x = input(f16, [], data=[400.0])\n";
+  const std::string offset = "x = input(f32, [3], data=[10000.0, 10001.0, 10002.0])\n";
+  const std::string ties = "x = input(i32, [2], data=[5, 5])\n";
+  return {
+      {one + "return exp(x)", {2.7182825}, true, true},   // 3 ulp above e.
+      {one + "return exp(x)", {2.7182832}, false, true},  // 6 ulp.
+      {one + "return exp(x)", {2.7183}, false, false},
+      {one + "return x / 3", {0.33333331}, false, true},
+      {one + "return -(x - x)", {0.0}, false, true},
+      {one + "return x * 1e-40", {0.0}, false, true},
+      {one + "return floor(exp(x) - 2.7182818)", {-1}, true, true},
+      {one + "return floor(exp(x) - 2.7182818)", {0}, true, true},
+      {one + "return floor(exp(x) - 2.7182818)", {1}, false, false},
+      {halves + "return (x * x).to(f32)", {160000}, false, true},
+      {halves + "return isinf(x * x)", {0}, false, true},
+      {offset + "return var(x)", {1.0001}, true, true},
+      {offset + "return var(x)", {0}, false, false},  // What E[x^2] - E[x]^2 gives.
+      {offset + "return sum(x)", {30003.002}, false, false},
+      {close + "return argmax(e)", {2}, true, true},
+      {close + "return argmax(e)", {1}, false, false},
+      {close + "return argsort(e)", {1, 2, 0}, true, true},
+      {close + "return argsort(e)", {1, 2, 2}, false, false},
+      {close + "return cummax(e, 0).indices", {0, 0, 1}, false, false},
+      {close + "return arange(10, 13).gather(0, argmax(e))", {12}, true, true},
+      {close + "return arange(10, 13).gather(0, argmax(e))", {13}, false, false},
+      {ties + "return argmax(x)", {1}, false, false},
+      {ties + "return argsort(x)", {1, 0}, false, true},
+      {ties + "return argsort(x, stable=True)", {1, 0}, false, false},
+      {one + "y = stack([x, x])\ny[0].exp_()\nreturn y.view(i32)", {7, 0x3F800000}, true, true},
+      {one + "y = stack([x, x])\ny[0].exp_()\nreturn y.view(i32)", {7, 7}, false, false},
+  };
+}
+
+TEST(JudgeTest, AcceptsJustWhatEachProfileAllows) {
+  for (const Claim& claim : Claims()) {
+    SCOPED_TRACE(claim.program + "\n" + testing::PrintToString(claim.values));
+    const auto has_verdict = [](bool is_correct) {
+      return HasVerdict(is_correct ? Verdict::kPass : Verdict::kWrongResult, "");
+    };
+    EXPECT_THAT(JudgeEdited(claim.program, Claiming(claim.values)),
+                has_verdict(claim.is_strictly_correct));
+    EXPECT_THAT(JudgeEdited(claim.program, Claiming(claim.values), DefaultProfile()),
+                has_verdict(claim.is_correct_by_default));
+  }
+}
+
+TEST(JudgeTest, ReportsTheFirstBadElementAndCountsTheRest) {
+  ASSERT_OK_AND_ASSIGN(const Judgement judgement,
+                       JudgeEdited("x = input(f32, [2, 2], data=[1, 2, 3, 4])\nreturn x.T * 2",
+                                   Claiming({2, 6, 5, 9})));
+  EXPECT_EQ(judgement.message, "output 0 at [1, 0] is 5.0, expected 4.0 (and 1 more)");
+  EXPECT_EQ(judgement.bad_elements, 2);
+}
+
+TEST(JudgeTest, ChecksTheInputsAfterTheRunWithTheirGaps) {
+  const std::string input = "x = input(u8, [2], strides=[2], storage=[1, 9, 2])\n";
+  const auto clobber_gap = [](Answer& answer) { answer.inputs[0]->data()[1] = std::byte{7}; };
+  for (const char* rest : {"return x + 1", "x += 1\nreturn x"}) {
+    EXPECT_THAT(JudgeEdited(input + rest, clobber_gap),
+                HasVerdict(Verdict::kWrongResult, "the storage of x at [1] is 7, expected 9"));
+  }
+}
+
+TEST(JudgeTest, ChecksMetadata) {
+  const std::string text = "x = input(f32, [2, 2], data=[1, 1, 1, 1])\nreturn x.T, x * 1, x @ x";
+  const auto wrong = [](const char* why) { return HasVerdict(Verdict::kWrongMetadata, why); };
+  EXPECT_THAT(JudgeEdited(text, [](Answer& a) { a.outputs.pop_back(); }), wrong("3 outputs"));
+  EXPECT_THAT(JudgeEdited(text, [](Answer& a) { a.outputs[1].dtype = DType::kI32; }),
+              wrong("output 1 has dtype i32, not f32"));
+  EXPECT_THAT(JudgeEdited(text, [](Answer& a) { a.outputs[1].layout = ContiguousLayout({4}); }),
+              wrong("shape [4]"));
+  EXPECT_THAT(JudgeEdited(text, [](Answer& a) { a.outputs[1].buffer = a.inputs[0]; }),
+              wrong("output 1 wrongly shares its storage with x"));
+  EXPECT_THAT(JudgeEdited(text, [](Answer& a) { a.inputs[0] = nullptr; }), wrong("storage of x"));
+}
+
+TEST(JudgeTest, ChecksStridesOnlyWhereTheyAreSpecified) {
+  const auto transpose = [](Answer& answer) { answer.outputs[0].layout.strides = {1, 2}; };
+  const auto forget_layouts = [&](Answer& answer) {
+    transpose(answer);
+    answer.has_layouts = false;
+  };
+  const std::string input = "x = ones(2, 2)\nreturn ";
+  const auto wrong = HasVerdict(Verdict::kWrongMetadata, "strides [1, 2], not [2, 1]");
+  const auto right = HasVerdict(Verdict::kPass, "");
+  EXPECT_THAT(JudgeEdited(input + "x + x", transpose, DefaultProfile()), wrong);
+  EXPECT_THAT(JudgeEdited(input + "x.T @ x + x", transpose, DefaultProfile()), right);
+  EXPECT_THAT(JudgeEdited(input + "x.T @ x + x", transpose), wrong);
+  EXPECT_THAT(JudgeEdited(input + "x + x", forget_layouts), right);
+}
+
+TEST(JudgeTest, ExpectsAnErrorJustWhereOneIsDue) {
+  const auto fail = [](Answer& answer) { answer = {Outcome::kError, "no luck"}; };
+  const auto finish = [](Answer& answer) {
+    answer = {.outputs = {*AllocateTensor(DType::kI64, {}, DefaultAllocator())}};
+  };
+  const std::string zero = "n = input(i64, [], data=[0])\nreturn ";
+  EXPECT_THAT(JudgeEdited(zero + "n // n", fail), HasVerdict(Verdict::kPass, ""));
+  EXPECT_THAT(JudgeEdited(zero + "n // n", finish),
+              HasVerdict(Verdict::kWrongResult, "expected an error"));
+  EXPECT_THAT(JudgeEdited(zero + "n // 2", fail), HasVerdict(Verdict::kError, "no luck"));
+  EXPECT_THAT(JudgeEdited(zero + "n // (exp(n + 1) > 2.7182818)", fail),
+              HasVerdict(Verdict::kPass, ""));
+}
+
+TEST(JudgeTest, SaysHowMuchOfEachKindOfOutputWasPinned) {
+  ASSERT_OK_AND_ASSIGN(const Judgement judgement,
+                       JudgeEdited("x = input(f32, [3])\nnoise = input(f64, [5000])\n"
+                                   "return exp(x), sum(noise)",
+                                   [](Answer&) {}));
+  const Tightness& tightness = judgement.tightness;
+  EXPECT_EQ(tightness.overall.value(), 0.75);
+  EXPECT_EQ(tightness.by_dtype.at("f32").value(), 1);
+  EXPECT_EQ(tightness.by_family.at("reductions").value(), 0);
+}
+
+TEST(ProfileTest, AnUnknownNameGetsTheKnownOnes) {
+  EXPECT_THAT(ProfileNamed("strict"), IsOk());
+  EXPECT_THAT(ProfileNamed("lax"),
+              StatusIs(absl::StatusCode::kInvalidArgument, HasSubstr("strict, default")));
+}
+
+}  // namespace
+}  // namespace stridewise
