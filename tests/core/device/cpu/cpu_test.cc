@@ -1,0 +1,186 @@
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "core/device/cpu/cpu_device.h"
+#include "core/fuzz/campaign.h"
+#include "core/fuzz/device_target.h"
+#include "core/program/inputs.h"
+#include "core/program/text/parse.h"
+#include "tests/status_matchers.h"
+
+namespace stridewise {
+namespace {
+
+using absl::StatusCode;
+using testing::HasSubstr;
+
+Device& Cpu() {
+  static const std::unique_ptr<Device> kDevice = MakeCpuDevice().value();
+  return *kDevice;
+}
+
+absl::StatusOr<std::vector<Tensor>> RunText(const std::string& text, const RunOptions& options = {},
+                                            Device& device = Cpu()) {
+  ASSIGN_OR_RETURN(const Program program, ParseProgram(text));
+  ASSIGN_OR_RETURN(const BoundInputs inputs, BindInputs(program));
+  ASSIGN_OR_RETURN(const auto executable, device.Compile(program, StopToken::Never()));
+  return executable->Run(inputs.buffers, options);
+}
+
+Scalar FirstElement(const std::string& text) { return ReadElements(RunText(text).value()[0])[0]; }
+
+// Programs past the sizes at which kernels are unrolled, tiled, split or shared between threads.
+class ScheduleTest : public testing::TestWithParam<const char*> {};
+
+TEST_P(ScheduleTest, AgreesWithTheOracle) {
+  ASSERT_OK_AND_ASSIGN(const Program program, ParseProgram(GetParam()));
+  ASSERT_OK_AND_ASSIGN(const BoundInputs inputs, BindInputs(program));
+  GuardedAllocator allocator;
+  const Trial trial{&program, inputs.buffers};
+  ASSERT_OK_AND_ASSIGN(const std::vector<Answer> answers,
+                       DeviceTarget(Cpu(), allocator).Run({trial}, StopToken::Never()));
+  ASSERT_OK_AND_ASSIGN(const Judgement judgement, Judge(trial, answers[0], StrictProfile()));
+  EXPECT_EQ(judgement.verdict, Verdict::kPass) << judgement.message;
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Large, ScheduleTest,
+    testing::Values(
+        // Transposed tiles.
+        "x = input(f32, [301, 517])\ny = input(f32, [517, 301])\nreturn x + y.T",
+        "x = input(u8, [3, 270, 2, 530])\nreturn x.permute(0, 3, 2, 1).contiguous()",
+        "x = input(i16, [290, 290])\nreturn x - x.T.flip(0) * x.T",
+        "x = input(i64, [600, 500])\nreturn sum(x[:500] * x[100:].T)",
+        // Short rows and small strides.
+        "x = input(i32, [50001, 3])\nreturn sum(x * x, 1), x[:, 1].flip(0)",
+        "x = input(u8, [2, 20001, 3])\nreturn (x.permute(0, 2, 1) / 255).contiguous()",
+        // Reductions in two passes.
+        "x = input(i32, [600001])\nreturn x.sum(), x.argmax(), x.argmin(), (x > 8).any()",
+        "x = input(i16, [1100, 333])\nreturn x.sum(0), x.max(0)",
+        "x = input(i32, [37, 21, 2100])\nreturn x.amax([0, 1]), x.sum(1)",
+        "x = input(i32, [700, 300])\nv = input(i32, [700, 3])\nreturn x.T @ v",
+        "x = input(i32, [300000])\nreturn cat([x, x * 2, x[:1]]).sum()",
+        "x = input(f32, [2, 300000])\nreturn softmax(x, 1), x.var(1)",
+        // Nested reductions.
+        "x = input(bf16, [70, 1001])\nreturn layer_norm(x, [1001]), log_softmax(x, 1)",
+        "x = input(f64, [3, 20, 5000])\nreturn var_mean(x, dim=[0, 2])",
+        // Cuts, updates and lookups.
+        "x = input(f16, [900, 131])\nreturn relu(cat([x, -x[:, :32], x[:, 5:6]], 1))",
+        "x = input(i8, [300, 301])\nreturn constant_pad_nd(x, [2, 3, -1, 40], 7).roll([5, 9], [0, "
+        "1])",
+        "x = input(i32, [40, 3000])\nreturn stack([x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], "
+        "x[8]], 1)",
+        "x = input(i64, [400, 400])\nx[1:] = x[:-1] * 2\nx[:, ::3] += 1\nreturn x.T.sum(1)",
+        "x = input(i32, [50, 900])\ni = input(i64, [400], high=50)\n"
+        "return x.index_add(0, i, x.index_select(0, i)), x.T.index_select(1, i)",
+        "x = input(i16, [90, 1500])\nreturn x.cumsum(0), x.cummax(1)",
+        // Library steps.
+        "x = input(f32, [7, 3000])\nreturn x.sort(stable=True), x.topk(5), x.double().argsort(0)",
+        "x = input(i8, [2, 150, 70]).float()\nreturn x @ x.mT, x[:, ::2] @ x[0].T",
+        "x = input(i8, [8, 9000]).double()\nreturn x @ x.T"));
+
+TEST(CpuTest, StreamsLargeResultsIntact) {
+  EXPECT_EQ(FirstElement("y = arange(4200008, dtype=i32).view(-1, 8) + zeros([8], dtype=i32)\n"
+                         "return (y.view(u8).view(i32).flatten() != arange(4200008)).sum(), y"),
+            Scalar::Int(0));
+}
+
+TEST(CpuTest, GivesTheSameBitsOnAnyNumberOfThreads) {
+  const std::string text = "x = input(f32, [3000, 700])\nreturn x.sum(), x.sum(0), x.T @ x";
+  ASSERT_OK_AND_ASSIGN(const std::vector<Tensor> alone, RunText(text, {.threads = 1}));
+  ASSERT_OK_AND_ASSIGN(const std::vector<Tensor> shared, RunText(text));
+  for (size_t k = 0; k < alone.size(); ++k) {
+    EXPECT_TRUE(ReadElements(alone[k]) == ReadElements(shared[k])) << k;
+  }
+}
+
+TEST(CpuTest, SumsInBlocks) {
+  // One f32 accumulator for each lane would be off by several percent.
+  EXPECT_NEAR(FirstElement("return full([1], 0.1).expand(300000000).sum()").ToDouble(), 3e7, 300);
+}
+
+TEST(CpuTest, ComputesAReductionOnlyOnce) {
+  EXPECT_EQ(FirstElement("s = input(f32, [40, 3001]).sum(1)\nreturn (s == s.max()).sum()"),
+            Scalar::Int(1));
+}
+
+TEST(CpuTest, InlinedFunctionsAreWithinTwoUlp) {
+  // Every 4099th bit pattern, NaNs and subnormals included.
+  const std::string text =
+      "x = (arange(1047808) * 4099).to(i32).view(f32)\nreturn x, exp(x), log(x), tanh(x), erf(x)";
+  ASSERT_OK_AND_ASSIGN(const std::vector<Tensor> outputs, RunText(text));
+  const auto* x = reinterpret_cast<const float*>(outputs[0].buffer->data());
+  const std::vector<double (*)(double)> functions = {std::exp, std::log, std::tanh, std::erf};
+  for (size_t k = 0; k < functions.size(); ++k) {
+    const auto* y = reinterpret_cast<const float*>(outputs[k + 1].buffer->data());
+    for (int64_t i = 0; i < outputs[0].layout.shape[0]; ++i) {
+      const double exact = functions[k](x[i]);
+      const auto nearest = static_cast<float>(exact);
+      const double ulp = std::nextafter(std::abs(nearest), HUGE_VALF) - std::abs(nearest);
+      const bool is_close = y[i] == nearest || std::abs(y[i] - exact) <= 2 * ulp;
+      if (is_close || (std::isnan(exact) && std::isnan(y[i]))) continue;
+      FAIL() << "function " << k << " of " << x[i] << " is " << exact << ", not " << y[i];
+    }
+  }
+}
+
+TEST(CpuTest, ReportsBadDataEvenWhereTheResultIsUnused) {
+  const std::string inputs = "x = input(i32, [3], data=[4, 0, -1])\n";
+  EXPECT_THAT(RunText(inputs + "y = x.gather(0, x[:2].long())\nreturn x"),
+              StatusIs(StatusCode::kInvalidArgument, HasSubstr("gather: index 4 is out of range")));
+  EXPECT_THAT(RunText(inputs + "return x.scatter(0, x[1:].long(), 7)"),
+              StatusIs(StatusCode::kInvalidArgument, HasSubstr("index -1")));
+  EXPECT_THAT(RunText(inputs + "return (x // x)[0]"),
+              StatusIs(StatusCode::kInvalidArgument, HasSubstr("division by zero")));
+}
+
+TEST(CpuTest, DividesTheLeastIntegerByMinusOne) {
+  EXPECT_EQ(FirstElement("x = input(i32, [2], data=[-2147483648, -1])\nreturn x[0] // x[1]"),
+            Scalar::Int(INT32_MIN));
+}
+
+TEST(CpuTest, StopsInTheMiddleOfAKernel) {
+  const StopToken stop(StopToken::Clock::now() + std::chrono::milliseconds(300));
+  EXPECT_THAT(RunText("return arange(2 ** 40).double().sin().sum()", {.stop = &stop}),
+              StatusIs(StatusCode::kDeadlineExceeded, testing::_));
+}
+
+TEST(CpuTest, KeepsToTheMemoryBudget) {
+  BufferPool pool(1000);
+  EXPECT_THAT(RunText("return ones([1000])", {.allocator = &pool}),
+              StatusIs(StatusCode::kResourceExhausted, HasSubstr("budget")));
+  EXPECT_EQ(pool.live_bytes(), 0);
+}
+
+TEST(CpuTest, EvictsKernelsWhileOtherThreadsRunThem) {
+  ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Device> device, MakeCpuDevice({.cached_kernels = 1}));
+  const auto work = [&] {
+    for (int64_t n = 1; n <= 10; ++n) {
+      const auto outputs = RunText(absl::StrCat("return arange(", n + 1, ").sum()"), {}, *device);
+      EXPECT_EQ(ReadElements(outputs.value()[0])[0], Scalar::Int(n * (n + 1) / 2));
+    }
+  };
+  const std::jthread first(work);
+  const std::jthread second(work);
+}
+
+TEST(CpuTest, PassesAShortCampaign) {
+  GuardedAllocator allocator;
+  DeviceTarget target(Cpu(), allocator);
+  const auto report = [](const Finding& finding) {
+    ADD_FAILURE() << "program " << finding.index << ": " << finding.judgement.message;
+    return absl::OkStatus();
+  };
+  ASSERT_OK_AND_ASSIGN(
+      const CampaignSummary summary,
+      RunBlock({.seed = 7, .end = 500}, StrictProfile(), target, {.on_finding = report}));
+  EXPECT_EQ(summary.programs, 500);
+  EXPECT_EQ(summary.unsupported, 0);
+}
+
+}  // namespace
+}  // namespace stridewise

@@ -1,0 +1,1 @@
+stridewise_test(plan SOURCES plan_test.cc USES stridewise_plan stridewise_text)
