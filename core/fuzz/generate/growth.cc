@@ -143,10 +143,13 @@ class Grower {
     return {dtype, std::max(palette_.max_rank - random_.OneOf({0, 0, 1}), 1)};
   }
 
-  bool Allows(DType dtype) const {
-    return options_.dtypes.empty() || dtype == DType::kBool || dtype == DType::kI64 ||
-           std::find(options_.dtypes.begin(), options_.dtypes.end(), dtype) !=
-               options_.dtypes.end();
+  // Whatever the options, an op may turn its operands into a mask, indices or a wider sum.
+  bool Allows(const Typing& typing) const {
+    const std::vector<DType>& dtypes = options_.dtypes;
+    const DType dtype = typing.result(0);
+    if (dtypes.empty() || std::find(dtypes.begin(), dtypes.end(), dtype) != dtypes.end())
+      return true;
+    return (dtype == DType::kBool || dtype == DType::kI64) && !typing.call().AllOperands().empty();
   }
 
   Outcome Guess(const Op& op, std::optional<ValueId> wanted, size_t known_values) {
@@ -158,7 +161,7 @@ class Grower {
     }
     size_t chosen = op.results == 2 && CanFeedOps(op, 1) ? random_.Below(2) : 0;
     if (wanted && typing.result(chosen) != aim.dtype) chosen = 0;
-    if ((wanted && typing.result(chosen) != aim.dtype) || !Allows(typing.result(0))) {
+    if ((wanted && typing.result(chosen) != aim.dtype) || !Allows(typing)) {
       return Outcome::kWrongDType;
     }
 

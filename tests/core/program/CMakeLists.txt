@@ -1,0 +1,1 @@
+stridewise_test(program SOURCES program_test.cc USES stridewise_text)
