@@ -124,6 +124,9 @@ void Compute(MatmulOp op, Task& task) {
   const Array& result = task.result();
   if (result.size() == 0) return;
   Formula formula = FormulaFor(op, task);
+  if (formula.rows.shape().back() > kMaxElements / result.size()) {
+    return task.Fail(absl::ResourceExhaustedError("the matrix product has too many terms"));
+  }
   if (formula.addend) formula.addend = formula.addend->Expand(result.shape());
   const int batch_rank = std::max(formula.rows.rank(), formula.columns.rank()) - 2;
   const Lanes rows = BatchedLanes(formula.rows, result.shape(), batch_rank);

@@ -133,7 +133,9 @@ Standardization Standardize(Task& task, const Lane& lane, bool centers, double e
   }
   const Rounding& rounding = task.rounding();
   const Interval padded = rounding.Step(moments.variance) + rounding.Step(Interval::Of(epsilon));
-  return {-moments.mean, rounding.InverseRoot(rounding.Step(padded))};
+  // The factors may be grouped in any way, and the shift may be scaled before it is added.
+  return {Widen(-moments.mean, rounding.Drift(2)),
+          Widen(rounding.InverseRoot(rounding.Step(padded)), rounding.Drift(2))};
 }
 
 std::optional<Array> OptionalData(const Task& task, absl::string_view name) {
@@ -167,9 +169,7 @@ void Normalize(Task& task, const Lanes& inputs, const Lanes& results, bool cente
   const std::optional<Array> bias = OptionalData(task, "bias");
   for (const int64_t l : task.UpTo(inputs.count())) {
     const Lane lane = inputs[l];
-    auto [shift, scale] = Standardize(task, lane, centers, epsilon);
-    // The factors may be grouped in any way, and a reciprocal may stand for a division.
-    if (task.bounds()) scale = Widen(scale.interval(), task.rounding().Drift(2));
+    const auto [shift, scale] = Standardize(task, lane, centers, epsilon);
     for (const int64_t i : task.UpTo(lane.size())) {
       Bound y = Times(task, Plus(task, lane[i], shift), scale);
       if (weight) y = Times(task, y, (*weight)[i]);

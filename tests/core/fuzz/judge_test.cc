@@ -73,6 +73,8 @@ std::vector<Claim> Claims() {
       {offset + "return var(x)", {1.0001}, true, true},
       {offset + "return var(x)", {0}, false, false},  // What E[x^2] - E[x]^2 gives.
       {offset + "return sum(x)", {30003.002}, false, false},
+      // What fma(x, scale, -mean * scale) gives.
+      {one + "return layer_norm(x[None] * 6, [1], eps=0.5)", {1.2e-7}, true, true},
       {close + "return argmax(e)", {2}, true, true},
       {close + "return argmax(e)", {1}, false, false},
       {close + "return argsort(e)", {1, 2, 0}, true, true},

@@ -100,6 +100,7 @@ TEST(FloatRulesTest, EachBoundHoldsTheMeaningAtEveryPointOfItsArguments) {
     if (!program.ok()) continue;
     const Node& node = program->nodes[0];
     const FloatRule rule = FloatRuleFor(std::get<ElementwiseOp>(node.op->code), node);
+    if (rule.meaning == nullptr) continue;
     const Rounding rounding(accuracy, node.op->code, DType::kF64);
     ++rules;
     for (int trial = 0; trial < 5000; ++trial) {
