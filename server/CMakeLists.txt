@@ -9,7 +9,8 @@ stridewise_library(server
     socket.cc summary.cc target_process.cc thread_pool.cc
   USES stridewise_device)
 target_link_libraries(stridewise_server PRIVATE
-  stridewise_fuzz stridewise_reference_device stridewise_text  stridewise_wire stridewise_grpc
+  stridewise_cpu stridewise_fuzz stridewise_plan stridewise_reference_device stridewise_text
+  stridewise_grpc stridewise_wire
   gRPC::grpc++_reflection prometheus-cpp::pull spdlog::spdlog ZLIB::ZLIB)
 # Objects do not pass through a static library to the programs that link it.
 target_link_libraries(stridewise_server INTERFACE $<TARGET_OBJECTS:stridewise_health_proto>)
