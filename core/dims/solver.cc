@@ -214,7 +214,7 @@ bool Solver::Propagate(size_t first_change) {
 
 void Solver::Revise(const Constraint& constraint) {
   const auto& [kind, a, b, c] = constraint;
-  if (kind <= Kind::kMax) Narrow(c, Apply(kind, RangeOf(a), RangeOf(b)));
+  Narrow(c, Apply(kind, RangeOf(a), RangeOf(b)));
   const Range result = RangeOf(c);
   switch (kind) {
     case Kind::kSum:
@@ -242,10 +242,6 @@ void Solver::Revise(const Constraint& constraint) {
 }
 
 void Solver::ReviseFactor(Dim factor, Range other, Range product) {
-  if (product.low <= other.high && product.high >= Multiply(RangeOf(factor).high, other.low) &&
-      RangeOf(factor).low > 0) {
-    return;  // Nothing would narrow, and dividing is slow.
-  }
   // A saturated product says nothing about how large its factors are.
   const bool bounded = other.low > 0 && product.high < kLimit;
   Narrow(factor, {other.high > 0 ? DivideUp(product.low, other.high) : 0,

@@ -29,8 +29,8 @@ constexpr OpAlias kAliases[] = {
 std::vector<const Op*> ListOps() {
   std::vector<const Op*> ops;
   for (const absl::Span<const Op> family :
-       {ReshapingOps(), SlicingOps(), MovementOps(), IndexingOps(), CreationOps(), ElementwiseOps(),
-        ReductionOps(), MatmulOps(), WriteOps()}) {
+       {ReshapingOps(), SlicingOps(), MovementOps(), IndexingOps(), CreationOps(),
+        UnaryFunctionOps(), OtherElementwiseOps(), ReductionOps(), MatmulOps(), WriteOps()}) {
     for (const Op& op : family) ops.push_back(&op);
   }
   return ops;

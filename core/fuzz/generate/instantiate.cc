@@ -64,6 +64,12 @@ bool HasLongReduction(const Template& solved) {
   });
 }
 
+// PyTorch's slice_scatter and select_scatter write into a copy that has the strides of `input`.
+bool WritesThroughInputStrides(const Op& op) {
+  return op.Has(kOnlyInPlace) || op.code == OpCode(MovementOp::kSliceScatter) ||
+         op.code == OpCode(MovementOp::kSelectScatter);
+}
+
 // Builds the program of a template whose sizes are solved.
 class Instantiator {
  public:
@@ -170,6 +176,10 @@ class Instantiator {
     for (const auto& [param, need] : node.guards) {
       RETURN_IF_ERROR(Guard(need, std::get<ValueId>(call.args[param])));
     }
+    if (WritesThroughInputStrides(*call.op)) {
+      auto& input = std::get<ValueId>(call.args[0]);
+      if (MayOverlapItself(builder_[input].layout)) RETURN_IF_ERROR(Wrap("clone", input));
+    }
     ValueIds results;
     if (DependsOnLayout(*call.op)) {
       ASSIGN_OR_RETURN(results, AddLayoutDependent(std::move(call)));
@@ -230,8 +240,7 @@ class Instantiator {
   }
 
   absl::StatusOr<ValueIds> AddInPlace(Call call) {
-    auto& target = std::get<ValueId>(call.args[0]);
-    if (MayOverlapItself(builder_[target].layout)) RETURN_IF_ERROR(Wrap("clone", target));
+    const ValueId target = call.Operand("input");
     const bool elementwise = std::holds_alternative<ElementwiseOp>(call.op->code);
     for (size_t i = 1; i < call.args.size(); ++i) {
       auto* source = std::get_if<ValueId>(&call.args[i]);

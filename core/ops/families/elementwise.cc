@@ -209,11 +209,9 @@ absl::Status ToLayout(Placement& placement) {
   return copies ? PreserveLayout(placement) : placement.Identity();
 }
 
-using DTypeRule = absl::Status (*)(Typing&);
-
-constexpr Op Elementwise(const char* name, ElementwiseOp code, Params params, DTypeRule rule,
-                         Domain domain = Domain::kAny, uint8_t forms = kInPlaceAndOut) {
-  return {name, code, params, rule, BroadcastShape, FollowOperands, forms, 1, {}, domain};
+constexpr Entry Elementwise(const char* name, ElementwiseOp code, Params params, DTypeRule rule,
+                            uint8_t forms = kInPlaceAndOut) {
+  return Entry(name, code, params, rule, BroadcastShape, FollowOperands).Also(forms);
 }
 
 constexpr Params kUnary = {kInputParam};
@@ -231,95 +229,100 @@ constexpr Param kApproximate = {.name = "approximate",
                                 .keyword_only = true,
                                 .words = {"none", "tanh"}};
 
+constexpr uint8_t kNoForms = 0;
 constexpr uint8_t kActivationForms = kInPlaceForm | kInPlaceFlag;
 
 }  // namespace
 
-absl::Span<const Op> ElementwiseOps() {
+absl::Span<const Op> UnaryFunctionOps() {
   using enum ElementwiseOp;
   using enum Domain;
   static constexpr Op kOps[] = {
       Elementwise("abs", kAbs, kUnary, NumericTypes),
       Elementwise("neg", kNeg, kUnary, NotBoolTypes),
-      Elementwise("sign", kSign, kUnary, KeepDType, kExact),
-      Elementwise("floor", kFloor, kUnary, NumericTypes, kExact),
-      Elementwise("ceil", kCeil, kUnary, NumericTypes, kExact),
+      Elementwise("sign", kSign, kUnary, KeepDType).On(kExact),
+      Elementwise("floor", kFloor, kUnary, NumericTypes).On(kExact),
+      Elementwise("ceil", kCeil, kUnary, NumericTypes).On(kExact),
       Elementwise("round", kRound,
                   {kInputParam, IntParam("decimals").Default(0).KeywordOnly().Drawn(-1, 2)},
-                  RoundTypes, kExact),
-      Elementwise("trunc", kTrunc, kUnary, NumericTypes, kExact),
-      Elementwise("sqrt", kSqrt, kUnary, FloatFunctionTypes, kPositive),
-      Elementwise("rsqrt", kRsqrt, kUnary, FloatFunctionTypes, kPositive),
-      Elementwise("reciprocal", kReciprocal, kUnary, FloatFunctionTypes, kPositive),
+                  RoundTypes)
+          .On(kExact),
+      Elementwise("trunc", kTrunc, kUnary, NumericTypes).On(kExact),
+      Elementwise("sqrt", kSqrt, kUnary, FloatFunctionTypes).On(kPositive),
+      Elementwise("rsqrt", kRsqrt, kUnary, FloatFunctionTypes).On(kPositive),
+      Elementwise("reciprocal", kReciprocal, kUnary, FloatFunctionTypes).On(kPositive),
       Elementwise("square", kSquare, kUnary, SquareTypes),
-      Elementwise("exp", kExp, kUnary, FloatFunctionTypes, kModerate),
-      Elementwise("exp2", kExp2, kUnary, FloatFunctionTypes, kModerate),
-      Elementwise("expm1", kExpm1, kUnary, FloatFunctionTypes, kModerate),
-      Elementwise("log", kLog, kUnary, FloatFunctionTypes, kPositive),
-      Elementwise("log2", kLog2, kUnary, FloatFunctionTypes, kPositive),
-      Elementwise("log10", kLog10, kUnary, FloatFunctionTypes, kPositive),
-      Elementwise("log1p", kLog1p, kUnary, FloatFunctionTypes, kPositive),
-      Elementwise("sin", kSin, kUnary, FloatFunctionTypes, kModerate),
-      Elementwise("cos", kCos, kUnary, FloatFunctionTypes, kModerate),
+      Elementwise("exp", kExp, kUnary, FloatFunctionTypes).On(kModerate),
+      Elementwise("exp2", kExp2, kUnary, FloatFunctionTypes).On(kModerate),
+      Elementwise("expm1", kExpm1, kUnary, FloatFunctionTypes).On(kModerate),
+      Elementwise("log", kLog, kUnary, FloatFunctionTypes).On(kPositive),
+      Elementwise("log2", kLog2, kUnary, FloatFunctionTypes).On(kPositive),
+      Elementwise("log10", kLog10, kUnary, FloatFunctionTypes).On(kPositive),
+      Elementwise("log1p", kLog1p, kUnary, FloatFunctionTypes).On(kPositive),
+      Elementwise("sin", kSin, kUnary, FloatFunctionTypes).On(kModerate),
+      Elementwise("cos", kCos, kUnary, FloatFunctionTypes).On(kModerate),
       Elementwise("tanh", kTanh, kUnary, FloatFunctionTypes),
       Elementwise("sigmoid", kSigmoid, kUnary, FloatFunctionTypes),
       Elementwise("erf", kErf, kUnary, FloatFunctionTypes),
-      Elementwise("relu", kRelu, kUnary, NotBoolTypes, kAny, kActivationForms),
+      Elementwise("relu", kRelu, kUnary, NotBoolTypes, kActivationForms),
       Elementwise("leaky_relu", kLeakyRelu,
-                  {kInputParam, NumberParam("negative_slope").Default(0.01)}, ActivationTypes, kAny,
+                  {kInputParam, NumberParam("negative_slope").Default(0.01)}, ActivationTypes,
                   kActivationForms),
       Elementwise("elu", kElu, {kInputParam, NumberParam("alpha").Default(1.0)}, ActivationTypes,
-                  kAny, kActivationForms),
-      Elementwise("gelu", kGelu, {kInputParam, kApproximate}, ActivationTypes, kAny,
+                  kActivationForms),
+      Elementwise("gelu", kGelu, {kInputParam, kApproximate}, ActivationTypes,
                   kInPlaceAndOut | kAtenInPlace),
-      Elementwise("silu", kSilu, kUnary, ActivationTypes, kAny, kActivationForms | kAtenInPlace),
+      Elementwise("silu", kSilu, kUnary, ActivationTypes, kActivationForms | kAtenInPlace),
       Elementwise("softplus", kSoftplus,
                   {kInputParam, NumberParam("beta").Default(1.0).Drawn(0.5, 3),
                    NumberParam("threshold").Default(20.0).Drawn(1, 6)},
-                  ActivationTypes, kAny, kOutForm),
-      Elementwise("logical_not", kLogicalNot, kUnary, PredicateTypes, kExact),
+                  ActivationTypes, kOutForm),
+      Elementwise("logical_not", kLogicalNot, kUnary, PredicateTypes).On(kExact),
       Elementwise("bitwise_not", kBitwiseNot, kUnary, BitwiseTypes),
-      Elementwise("isnan", kIsNan, kUnary, PredicateTypes, kAny, 0),
-      Elementwise("isinf", kIsInf, kUnary, PredicateTypes, kAny, 0),
-      Elementwise("isfinite", kIsFinite, kUnary, PredicateTypes, kAny, 0),
+      Elementwise("isnan", kIsNan, kUnary, PredicateTypes, kNoForms),
+      Elementwise("isinf", kIsInf, kUnary, PredicateTypes, kNoForms),
+      Elementwise("isfinite", kIsFinite, kUnary, PredicateTypes, kNoForms),
       Elementwise("nan_to_num", kNanToNum,
                   {kInputParam, NumberParam("nan").Default(0.0).OrNone(),
                    NumberParam("posinf").Optional(), NumberParam("neginf").Optional()},
                   KeepDType),
+  };
+  return kOps;
+}
+
+absl::Span<const Op> OtherElementwiseOps() {
+  using enum ElementwiseOp;
+  using enum Domain;
+  static constexpr Op kOps[] = {
       Elementwise("add", kAdd, kScaledOperands, AddTypes),
       Elementwise("sub", kSub, kScaledOperands, SubTypes),
       Elementwise("mul", kMul, kTwoOperands, PromotedTypes),
       Elementwise("div", kDiv, {OperandParam("input"), OperandParam("other"), kRoundingMode},
-                  DivTypes, kDivisor),
-      Elementwise("floor_divide", kFloorDivide, kTwoOperands, FloorDivideTypes, kDivisor),
-      Elementwise("remainder", kRemainder, kTwoOperands, RemainderTypes, kDivisor),
-      Elementwise("fmod", kFmod, kTensorAndOperand, RemainderTypes, kDivisor),
-      {"pow",
-       kPow,
-       {OperandParam("input"), OperandParam("exponent")},
-       PowTypes,
-       BroadcastShape,
-       PowLayout,
-       kInPlaceAndOut,
-       1,
-       {},
-       kPositive},
+                  DivTypes)
+          .On(kDivisor),
+      Elementwise("floor_divide", kFloorDivide, kTwoOperands, FloorDivideTypes).On(kDivisor),
+      Elementwise("remainder", kRemainder, kTwoOperands, RemainderTypes).On(kDivisor),
+      Elementwise("fmod", kFmod, kTensorAndOperand, RemainderTypes).On(kDivisor),
+      Entry("pow", kPow, {OperandParam("input"), OperandParam("exponent")}, PowTypes,
+            BroadcastShape, PowLayout)
+          .Also(kInPlaceAndOut)
+          .On(kPositive),
       Elementwise("atan2", kAtan2, kTwoTensors, FloatFunctionTypes),
-      Elementwise("maximum", kMaximum, kTwoTensors, PromotedTypes, kAny, kOutForm),
-      Elementwise("minimum", kMinimum, kTwoTensors, PromotedTypes, kAny, kOutForm),
-      Elementwise("max", kMaximum, kTwoTensors, PromotedTypes, kAny, kOutForm),
-      Elementwise("min", kMinimum, kTwoTensors, PromotedTypes, kAny, kOutForm),
-      Elementwise("fmax", kFmax, kTwoTensors, PromotedTypes, kAny, kOutForm),
-      Elementwise("fmin", kFmin, kTwoTensors, PromotedTypes, kAny, kOutForm),
-      Elementwise("eq", kEq, kTensorAndOperand, PredicateTypes, kExact),
-      Elementwise("ne", kNe, kTensorAndOperand, PredicateTypes, kExact),
-      Elementwise("lt", kLt, kTensorAndOperand, PredicateTypes, kExact),
-      Elementwise("le", kLe, kTensorAndOperand, PredicateTypes, kExact),
-      Elementwise("gt", kGt, kTensorAndOperand, PredicateTypes, kExact),
-      Elementwise("ge", kGe, kTensorAndOperand, PredicateTypes, kExact),
-      Elementwise("logical_and", kLogicalAnd, kTwoTensors, PredicateTypes, kExact),
-      Elementwise("logical_or", kLogicalOr, kTwoTensors, PredicateTypes, kExact),
-      Elementwise("logical_xor", kLogicalXor, kTwoTensors, PredicateTypes, kExact),
+      Elementwise("maximum", kMaximum, kTwoTensors, PromotedTypes, kOutForm),
+      Elementwise("minimum", kMinimum, kTwoTensors, PromotedTypes, kOutForm),
+      Elementwise("max", kMaximum, kTwoTensors, PromotedTypes, kOutForm),
+      Elementwise("min", kMinimum, kTwoTensors, PromotedTypes, kOutForm),
+      Elementwise("fmax", kFmax, kTwoTensors, PromotedTypes, kOutForm),
+      Elementwise("fmin", kFmin, kTwoTensors, PromotedTypes, kOutForm),
+      Elementwise("eq", kEq, kTensorAndOperand, PredicateTypes).On(kExact),
+      Elementwise("ne", kNe, kTensorAndOperand, PredicateTypes).On(kExact),
+      Elementwise("lt", kLt, kTensorAndOperand, PredicateTypes).On(kExact),
+      Elementwise("le", kLe, kTensorAndOperand, PredicateTypes).On(kExact),
+      Elementwise("gt", kGt, kTensorAndOperand, PredicateTypes).On(kExact),
+      Elementwise("ge", kGe, kTensorAndOperand, PredicateTypes).On(kExact),
+      Elementwise("logical_and", kLogicalAnd, kTwoTensors, PredicateTypes).On(kExact),
+      Elementwise("logical_or", kLogicalOr, kTwoTensors, PredicateTypes).On(kExact),
+      Elementwise("logical_xor", kLogicalXor, kTwoTensors, PredicateTypes).On(kExact),
       Elementwise("bitwise_and", kBitwiseAnd, kTwoOperands, BitwiseTypes),
       Elementwise("bitwise_or", kBitwiseOr, kTwoOperands, BitwiseTypes),
       Elementwise("bitwise_xor", kBitwiseXor, kTwoOperands, BitwiseTypes),
@@ -327,7 +330,7 @@ absl::Span<const Op> ElementwiseOps() {
       Elementwise("bitwise_right_shift", kRightShift, kTwoOperands, ShiftTypes),
       Elementwise("where", kWhere,
                   {{"condition", ParamKind::kMask}, OperandParam("input"), OperandParam("other")},
-                  WhereTypes, kAny, kOutForm),
+                  WhereTypes, kOutForm),
       Elementwise("clamp", kClamp,
                   {kInputParam, OperandParam("min").Optional(), OperandParam("max").Optional()},
                   ClampTypes),
@@ -337,12 +340,8 @@ absl::Span<const Op> ElementwiseOps() {
                   {kInputParam, TensorParam("tensor1"), TensorParam("tensor2"),
                    NumberParam("value").Default(1).KeywordOnly()},
                   AddcmulTypes),
-      {"to",
-       kTo,
-       {kInputParam, kDTypeParam, kNonBlocking, FlagParam("copy").Default(false)},
-       ToTypes,
-       KeepShape,
-       ToLayout},
+      Entry("to", kTo, {kInputParam, kDTypeParam, kNonBlocking, FlagParam("copy").Default(false)},
+            ToTypes, KeepShape, ToLayout),
   };
   return kOps;
 }

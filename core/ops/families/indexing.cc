@@ -137,51 +137,32 @@ constexpr Params kTopkParams = {kInputParam, SizeParam("k"), kDimParam.Default(-
 absl::Span<const Op> IndexingOps() {
   using enum MovementOp;
   static constexpr Op kOps[] = {
-      {"gather",
-       kGather,
-       {kInputParam, kDimParam, kIndexParam},
-       GatherTypes,
-       GatherShape,
-       nullptr,
-       kOutForm},
-      {"index_select",
-       kIndexSelect,
-       {kInputParam, kDimParam, kIndexParam},
-       IndexSelectTypes,
-       IndexSelectShape,
-       nullptr,
-       kOutForm},
-      {.name = "scatter",
-       .code = kScatter,
-       .params = {kInputParam, kDimParam, kIndexParam, OperandParam("src").Alias("value")},
-       .dtype_rule = ScatterTypes,
-       .shape_rule = ScatterShape,
-       .forms = kInPlaceAndOut,
-       .domain = Domain::kDistinct},
-      {"scatter_add",
-       kScatterAdd,
-       {kInputParam, kDimParam, kIndexParam, TensorParam("src")},
-       ScatterTypes,
-       ScatterShape,
-       nullptr,
-       kInPlaceAndOut},
-      {"index_add",
-       kIndexAdd,
-       {kInputParam, kDimParam, kIndexParam, TensorParam("source"), kAlphaKeyword},
-       IndexAddTypes,
-       IndexAddShape,
-       nullptr,
-       kInPlaceAndOut},
-      {"sort", kSort, kSortParams, KeepDTypeWithIndices, KeepShapeAlongDim, nullptr, kOutForm, 2,
-       kValuesAndIndices, Domain::kExact},
-      {.name = "argsort",
-       .code = kArgsort,
-       .params = kSortParams,
-       .dtype_rule = ArgsortTypes,
-       .shape_rule = KeepShapeAlongDim,
-       .domain = Domain::kExact},
-      {"topk", kTopk, kTopkParams, TopkTypes, TopkShape, nullptr, kOutForm, 2, kValuesAndIndices,
-       Domain::kExact},
+      Entry("gather", kGather, {kInputParam, kDimParam, kIndexParam}, GatherTypes, GatherShape)
+          .Also(kOutForm),
+      Entry("index_select", kIndexSelect, {kInputParam, kDimParam, kIndexParam}, IndexSelectTypes,
+            IndexSelectShape)
+          .Also(kOutForm),
+      Entry("scatter", kScatter,
+            {kInputParam, kDimParam, kIndexParam, OperandParam("src").Alias("value")}, ScatterTypes,
+            ScatterShape)
+          .Also(kInPlaceAndOut)
+          .On(Domain::kDistinct),
+      Entry("scatter_add", kScatterAdd, {kInputParam, kDimParam, kIndexParam, TensorParam("src")},
+            ScatterTypes, ScatterShape)
+          .Also(kInPlaceAndOut),
+      Entry("index_add", kIndexAdd,
+            {kInputParam, kDimParam, kIndexParam, TensorParam("source"), kAlphaKeyword},
+            IndexAddTypes, IndexAddShape)
+          .Also(kInPlaceAndOut),
+      Entry("sort", kSort, kSortParams, KeepDTypeWithIndices, KeepShapeAlongDim)
+          .Also(kOutForm)
+          .GivingPair(kValuesAndIndices)
+          .On(Domain::kExact),
+      Entry("argsort", kArgsort, kSortParams, ArgsortTypes, KeepShapeAlongDim).On(Domain::kExact),
+      Entry("topk", kTopk, kTopkParams, TopkTypes, TopkShape)
+          .Also(kOutForm)
+          .GivingPair(kValuesAndIndices)
+          .On(Domain::kExact),
   };
   return kOps;
 }

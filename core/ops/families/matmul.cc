@@ -99,9 +99,8 @@ absl::Status LinearShape(Relation& relation) {
   return relation.Give(std::move(shape));
 }
 
-constexpr Op Multiplying(const char* name, MatmulOp code, Param second,
-                         absl::Status (*rule)(Relation&)) {
-  return {name, code, {kInputParam, second}, ProductTypes, rule, nullptr, kOutForm};
+constexpr Entry Multiplying(const char* name, MatmulOp code, Param second, ShapeRule rule) {
+  return Entry(name, code, {kInputParam, second}, ProductTypes, rule).Also(kOutForm);
 }
 
 }  // namespace
@@ -112,28 +111,17 @@ absl::Span<const Op> MatmulOps() {
       Multiplying("matmul", kMatmul, TensorParam("other"), MatmulShape),
       Multiplying("mm", kMm, TensorParam("mat2"), FixedRankShape<2, 2>),
       Multiplying("bmm", kBmm, TensorParam("mat2"), BmmShape),
-      {"addmm",
-       kAddmm,
-       {kInputParam, TensorParam("mat1"), TensorParam("mat2"),
-        NumberParam("beta").Default(1).KeywordOnly(), kAlphaKeyword},
-       ProductTypes,
-       AddmmShape,
-       nullptr,
-       kInPlaceAndOut},
+      Entry("addmm", kAddmm,
+            {kInputParam, TensorParam("mat1"), TensorParam("mat2"),
+             NumberParam("beta").Default(1).KeywordOnly(), kAlphaKeyword},
+            ProductTypes, AddmmShape)
+          .Also(kInPlaceAndOut),
       Multiplying("mv", kMv, TensorParam("vec"), FixedRankShape<2, 1>),
       Multiplying("dot", kDot, TensorParam("tensor").Alias("other"), FixedRankShape<1, 1>),
-      {"outer",
-       kOuter,
-       {kInputParam, TensorParam("vec2")},
-       OuterTypes,
-       OuterShape,
-       nullptr,
-       kOutForm},
-      {"linear",
-       kLinear,
-       {kInputParam, TensorParam("weight"), TensorParam("bias").Optional()},
-       LinearTypes,
-       LinearShape},
+      Entry("outer", kOuter, {kInputParam, TensorParam("vec2")}, OuterTypes, OuterShape)
+          .Also(kOutForm),
+      Entry("linear", kLinear, {kInputParam, TensorParam("weight"), TensorParam("bias").Optional()},
+            LinearTypes, LinearShape),
   };
   return kOps;
 }

@@ -143,25 +143,17 @@ absl::Status NormalizedShape(Relation& relation) {
   return KeepShape(relation);
 }
 
-constexpr Op Reduction(const char* name, ReductionOp code, Params params,
-                       absl::Status (*dtype_rule)(Typing&),
-                       absl::Status (*shape_rule)(Relation&) = ReducedShape,
-                       uint8_t forms = kOutForm, Domain domain = Domain::kAny) {
-  return {name, code, params, dtype_rule, shape_rule, nullptr, forms, 1, {}, domain};
-}
-
-constexpr Op Paired(Op op, std::array<absl::string_view, 2> names = {}) {
-  op.results = 2;
-  op.result_names = names;
-  return op;
+constexpr Entry Reduction(const char* name, ReductionOp code, Params params, DTypeRule dtype_rule,
+                          ShapeRule shape_rule = ReducedShape) {
+  return {name, code, params, dtype_rule, shape_rule};
 }
 
 // An op that gives the extreme values along one dimension, and where they are.
-constexpr Op Locating(const char* name, ReductionOp code, Params params,
-                      absl::Status (*shape_rule)(Relation&)) {
-  return Paired(
-      Reduction(name, code, params, KeepDTypeWithIndices, shape_rule, kOutForm, Domain::kExact),
-      kValuesAndIndices);
+constexpr Entry Locating(const char* name, ReductionOp code, Params params, ShapeRule shape_rule) {
+  return Entry(name, code, params, KeepDTypeWithIndices, shape_rule)
+      .Also(kOutForm)
+      .GivingPair(kValuesAndIndices)
+      .On(Domain::kExact);
 }
 
 constexpr Param kKeepdim = FlagParam("keepdim").Default(false);
@@ -193,67 +185,74 @@ constexpr Params kUnbiased = {kInputParam, FlagParam("unbiased")};
 absl::Span<const Op> ReductionOps() {
   using enum ReductionOp;
   static constexpr Op kOps[] = {
-      Reduction("sum", kSum, kWholeAs, AccumulateTypes, ReducedShape, 0),
-      Reduction("sum", kSum, kOverGivenDimsAs, AccumulateTypes),
-      Reduction("nansum", kNansum, kOverDimsAs, NansumTypes),
-      Reduction("prod", kProd, kWholeAs, AccumulateTypes, ReducedShape, 0, Domain::kModerate),
-      Reduction("prod", kProd, {kInputParam, kDimParam, kKeepdim, kDTypeKeyword}, AccumulateTypes,
-                ReducedShape, kOutForm, Domain::kModerate),
-      Reduction("mean", kMean, kWholeAs, MeanTypes),
-      Reduction("mean", kMean, kOverGivenDimsAs, MeanTypes),
-      Reduction("nanmean", kNanmean, kOverDimsAs, MeanOfFloatsTypes),
-      Reduction("amax", kAmax, kOverDims, KeepDType, NonEmptyReducedShape),
-      Reduction("amin", kAmin, kOverDims, KeepDType, NonEmptyReducedShape),
-      Paired(Reduction("aminmax", kAminmax,
-                       {kInputParam, kDimParam.Optional().KeywordOnly(), kKeepdim.KeywordOnly()},
-                       KeepDType, NonEmptyReducedShape),
-             {"min", "max"}),
-      Reduction("max", kMax, kWhole, KeepDType, NonEmptyReducedShape),
+      Reduction("sum", kSum, kWholeAs, AccumulateTypes),
+      Reduction("sum", kSum, kOverGivenDimsAs, AccumulateTypes).Also(kOutForm),
+      Reduction("nansum", kNansum, kOverDimsAs, NansumTypes).Also(kOutForm),
+      Reduction("prod", kProd, kWholeAs, AccumulateTypes).On(Domain::kModerate),
+      Reduction("prod", kProd, {kInputParam, kDimParam, kKeepdim, kDTypeKeyword}, AccumulateTypes)
+          .Also(kOutForm)
+          .On(Domain::kModerate),
+      Reduction("mean", kMean, kWholeAs, MeanTypes).Also(kOutForm),
+      Reduction("mean", kMean, kOverGivenDimsAs, MeanTypes).Also(kOutForm),
+      Reduction("nanmean", kNanmean, kOverDimsAs, MeanOfFloatsTypes).Also(kOutForm),
+      Reduction("amax", kAmax, kOverDims, KeepDType, NonEmptyReducedShape).Also(kOutForm),
+      Reduction("amin", kAmin, kOverDims, KeepDType, NonEmptyReducedShape).Also(kOutForm),
+      Reduction("aminmax", kAminmax,
+                {kInputParam, kDimParam.Optional().KeywordOnly(), kKeepdim.KeywordOnly()},
+                KeepDType, NonEmptyReducedShape)
+          .Also(kOutForm)
+          .GivingPair({"min", "max"}),
+      Reduction("max", kMax, kWhole, KeepDType, NonEmptyReducedShape).Also(kOutForm),
       Locating("max", kMaxDim, kOverDim, NonEmptyReducedShape),
-      Reduction("min", kMin, kWhole, KeepDType, NonEmptyReducedShape),
+      Reduction("min", kMin, kWhole, KeepDType, NonEmptyReducedShape).Also(kOutForm),
       Locating("min", kMinDim, kOverDim, NonEmptyReducedShape),
-      Reduction("argmax", kArgmax, kOverAnyDim, ArgExtremeTypes, NonEmptyReducedShape, kOutForm,
-                Domain::kExact),
-      Reduction("argmin", kArgmin, kOverAnyDim, ArgExtremeTypes, NonEmptyReducedShape, kOutForm,
-                Domain::kExact),
-      Reduction("all", kAll, kOverDims, AllAnyTypes, ReducedShape, kOutForm, Domain::kExact),
-      Reduction("any", kAny, kOverDims, AllAnyTypes, ReducedShape, kOutForm, Domain::kExact),
-      Reduction("count_nonzero", kCountNonzero, {kInputParam, kSomeDims}, CountTypes, ReducedShape,
-                0, Domain::kExact),
-      Reduction("var", kVar, kCorrected, MeanOfFloatsTypes),
-      Reduction("var", kVar, kUnbiasedOverDims, MeanOfFloatsTypes),
-      Reduction("var", kVar, kUnbiased, MeanOfFloatsTypes, ReducedShape, 0),
-      Reduction("std", kStd, kCorrected, MeanOfFloatsTypes),
-      Reduction("std", kStd, kUnbiasedOverDims, MeanOfFloatsTypes),
-      Reduction("std", kStd, kUnbiased, MeanOfFloatsTypes, ReducedShape, 0),
-      Paired(Reduction("var_mean", kVarMean, kCorrected, MeanOfFloatsTypes, ReducedShape, 0)),
-      Paired(
-          Reduction("var_mean", kVarMean, kUnbiasedOverDims, MeanOfFloatsTypes, ReducedShape, 0)),
-      Paired(Reduction("var_mean", kVarMean, kUnbiased, MeanOfFloatsTypes, ReducedShape, 0)),
-      Paired(Reduction("std_mean", kStdMean, kCorrected, MeanOfFloatsTypes, ReducedShape, 0)),
-      Paired(
-          Reduction("std_mean", kStdMean, kUnbiasedOverDims, MeanOfFloatsTypes, ReducedShape, 0)),
-      Paired(Reduction("std_mean", kStdMean, kUnbiased, MeanOfFloatsTypes, ReducedShape, 0)),
-      Reduction("logsumexp", kLogsumexp, {kInputParam, DimsParam("dim"), kKeepdim}, LogsumexpTypes),
+      Reduction("argmax", kArgmax, kOverAnyDim, ArgExtremeTypes, NonEmptyReducedShape)
+          .Also(kOutForm)
+          .On(Domain::kExact),
+      Reduction("argmin", kArgmin, kOverAnyDim, ArgExtremeTypes, NonEmptyReducedShape)
+          .Also(kOutForm)
+          .On(Domain::kExact),
+      Reduction("all", kAll, kOverDims, AllAnyTypes).Also(kOutForm).On(Domain::kExact),
+      Reduction("any", kAny, kOverDims, AllAnyTypes).Also(kOutForm).On(Domain::kExact),
+      Reduction("count_nonzero", kCountNonzero, {kInputParam, kSomeDims}, CountTypes)
+          .On(Domain::kExact),
+      Reduction("var", kVar, kCorrected, MeanOfFloatsTypes).Also(kOutForm),
+      Reduction("var", kVar, kUnbiasedOverDims, MeanOfFloatsTypes).Also(kOutForm),
+      Reduction("var", kVar, kUnbiased, MeanOfFloatsTypes),
+      Reduction("std", kStd, kCorrected, MeanOfFloatsTypes).Also(kOutForm),
+      Reduction("std", kStd, kUnbiasedOverDims, MeanOfFloatsTypes).Also(kOutForm),
+      Reduction("std", kStd, kUnbiased, MeanOfFloatsTypes),
+      Reduction("var_mean", kVarMean, kCorrected, MeanOfFloatsTypes).GivingPair(),
+      Reduction("var_mean", kVarMean, kUnbiasedOverDims, MeanOfFloatsTypes).GivingPair(),
+      Reduction("var_mean", kVarMean, kUnbiased, MeanOfFloatsTypes).GivingPair(),
+      Reduction("std_mean", kStdMean, kCorrected, MeanOfFloatsTypes).GivingPair(),
+      Reduction("std_mean", kStdMean, kUnbiasedOverDims, MeanOfFloatsTypes).GivingPair(),
+      Reduction("std_mean", kStdMean, kUnbiased, MeanOfFloatsTypes).GivingPair(),
+      Reduction("logsumexp", kLogsumexp, {kInputParam, DimsParam("dim"), kKeepdim}, LogsumexpTypes)
+          .Also(kOutForm),
       Reduction("vector_norm", kVectorNorm,
                 {kInputParam, NumberParam("ord").Default(2), kSomeDims, kKeepdim, kDTypeKeyword},
-                VectorNormTypes, VectorNormShape),
-      Reduction("cumsum", kCumsum, kScanParams, ScanTypes, KeepShapeAlongDim, kInPlaceAndOut),
-      Reduction("cumprod", kCumprod, kScanParams, ScanTypes, KeepShapeAlongDim, kInPlaceAndOut,
-                Domain::kModerate),
+                VectorNormTypes, VectorNormShape)
+          .Also(kOutForm),
+      Reduction("cumsum", kCumsum, kScanParams, ScanTypes, KeepShapeAlongDim).Also(kInPlaceAndOut),
+      Reduction("cumprod", kCumprod, kScanParams, ScanTypes, KeepShapeAlongDim)
+          .Also(kInPlaceAndOut)
+          .On(Domain::kModerate),
       Locating("cummax", kCummax, {kInputParam, kDimParam}, KeepShapeAlongDim),
       Locating("cummin", kCummin, {kInputParam, kDimParam}, KeepShapeAlongDim),
-      Reduction("softmax", kSoftmax, kSoftmaxParams, KeepFloatDType, KeepShapeAlongDim, kOutForm,
-                Domain::kModerate),
-      Reduction("log_softmax", kLogSoftmax, kSoftmaxParams, KeepFloatDType, KeepShapeAlongDim,
-                kOutForm, Domain::kModerate),
+      Reduction("softmax", kSoftmax, kSoftmaxParams, KeepFloatDType, KeepShapeAlongDim)
+          .Also(kOutForm)
+          .On(Domain::kModerate),
+      Reduction("log_softmax", kLogSoftmax, kSoftmaxParams, KeepFloatDType, KeepShapeAlongDim)
+          .Also(kOutForm)
+          .On(Domain::kModerate),
       Reduction("layer_norm", kLayerNorm,
                 {kInputParam, kNormalizedShape, kNormWeight, TensorParam("bias").Optional(),
                  kNormEps.Default(1e-5)},
-                LayerNormTypes, NormalizedShape, 0),
+                LayerNormTypes, NormalizedShape),
       Reduction("rms_norm", kRmsNorm,
                 {kInputParam, kNormalizedShape, kNormWeight, kNormEps.Optional()}, RmsNormTypes,
-                NormalizedShape, 0),
+                NormalizedShape),
   };
   return kOps;
 }

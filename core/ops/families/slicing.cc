@@ -207,15 +207,9 @@ absl::Status UnbindLayout(Placement& placement) {
 }
 
 // An op that cuts `input` along `dim`, as `how` says.
-constexpr Op Splitting(const char* name, ViewOp code, Param how, absl::Status (*rule)(Relation&)) {
-  return {name,
-          code,
-          {kInputParam, how, kDimParam.Default(0)},
-          KeepDType,
-          rule,
-          PiecesLayout,
-          0,
-          Op::kManyResults};
+constexpr Entry Splitting(const char* name, ViewOp code, Param how, ShapeRule rule) {
+  return Entry(name, code, {kInputParam, how, kDimParam.Default(0)}, KeepDType, rule, PiecesLayout)
+      .GivingMany();
 }
 
 }  // namespace
@@ -223,45 +217,25 @@ constexpr Op Splitting(const char* name, ViewOp code, Param how, absl::Status (*
 absl::Span<const Op> SlicingOps() {
   using enum ViewOp;
   static constexpr Op kOps[] = {
-      {"slice",
-       kSlice,
-       {kInputParam, kDimParam.Default(0), kSliceStart, kSliceEnd, kSliceStep},
-       KeepDType,
-       SelectionShape,
-       SelectionLayout},
-      {"select",
-       kSelect,
-       {kInputParam, kDimParam, IntParam("index")},
-       KeepDType,
-       SelectionShape,
-       SelectionLayout},
-      {"narrow",
-       kNarrow,
-       {kInputParam, kDimParam, IntParam("start"), SizeParam("length")},
-       KeepDType,
-       NarrowShape,
-       NarrowLayout},
-      {"diagonal",
-       kDiagonal,
-       {kInputParam, IntParam("offset").Default(0), DimParam("dim1").Default(0),
-        DimParam("dim2").Default(1)},
-       KeepDType,
-       DiagonalShape,
-       DiagonalLayout},
-      {"unfold",
-       kUnfold,
-       {kInputParam, DimParam("dimension"), SizeParam("size"), IntParam("step").Drawn(1, 3)},
-       KeepDType,
-       UnfoldShape,
-       UnfoldLayout},
-      {"as_strided",
-       kAsStrided,
-       {kInputParam, SizesParam("size"), IntsParam("stride").Drawn(0, 4),
-        IntParam("storage_offset").Optional().Drawn(0, 3)},
-       KeepDType,
-       AsStridedShape,
-       AsStridedLayout,
-       kInPlaceForm},
+      Entry("slice", kSlice,
+            {kInputParam, kDimParam.Default(0), kSliceStart, kSliceEnd, kSliceStep}, KeepDType,
+            SelectionShape, SelectionLayout),
+      Entry("select", kSelect, {kInputParam, kDimParam, IntParam("index")}, KeepDType,
+            SelectionShape, SelectionLayout),
+      Entry("narrow", kNarrow, {kInputParam, kDimParam, IntParam("start"), SizeParam("length")},
+            KeepDType, NarrowShape, NarrowLayout),
+      Entry("diagonal", kDiagonal,
+            {kInputParam, IntParam("offset").Default(0), DimParam("dim1").Default(0),
+             DimParam("dim2").Default(1)},
+            KeepDType, DiagonalShape, DiagonalLayout),
+      Entry("unfold", kUnfold,
+            {kInputParam, DimParam("dimension"), SizeParam("size"), IntParam("step").Drawn(1, 3)},
+            KeepDType, UnfoldShape, UnfoldLayout),
+      Entry("as_strided", kAsStrided,
+            {kInputParam, SizesParam("size"), IntsParam("stride").Drawn(0, 4),
+             IntParam("storage_offset").Optional().Drawn(0, 3)},
+            KeepDType, AsStridedShape, AsStridedLayout)
+          .Also(kInPlaceForm),
       Splitting("split", kSplit, SizeParam("split_size").Alias("split_size_or_sections"),
                 SplitShape),
       Splitting("split", kSplitWithSizes, SizesParam("split_sizes").Alias("split_size_or_sections"),
@@ -269,14 +243,9 @@ absl::Span<const Op> SlicingOps() {
       Splitting("split_with_sizes", kSplitWithSizes, SizesParam("split_sizes"),
                 SplitWithSizesShape),
       Splitting("chunk", kChunk, IntParam("chunks").Drawn(1, 4), ChunkShape),
-      {"unbind",
-       kUnbind,
-       {kInputParam, kDimParam.Default(0)},
-       KeepDType,
-       UnbindShape,
-       UnbindLayout,
-       0,
-       Op::kManyResults},
+      Entry("unbind", kUnbind, {kInputParam, kDimParam.Default(0)}, KeepDType, UnbindShape,
+            UnbindLayout)
+          .GivingMany(),
   };
   return kOps;
 }

@@ -20,10 +20,40 @@ absl::Span<const Op> SlicingOps();
 absl::Span<const Op> MovementOps();
 absl::Span<const Op> IndexingOps();
 absl::Span<const Op> CreationOps();
-absl::Span<const Op> ElementwiseOps();
+absl::Span<const Op> UnaryFunctionOps();
+absl::Span<const Op> OtherElementwiseOps();
 absl::Span<const Op> ReductionOps();
 absl::Span<const Op> MatmulOps();
 absl::Span<const Op> WriteOps();
+
+using DTypeRule = decltype(Op::dtype_rule);
+using ShapeRule = decltype(Op::shape_rule);
+using LayoutRule = decltype(Op::layout_rule);
+
+// An Op as a table spells it: what every op has, and then by name what sets this one apart.
+struct Entry : Op {
+  constexpr Entry(const char* op_name, OpCode op_code, Params op_params, DTypeRule dtypes,
+                  ShapeRule shapes, LayoutRule layouts = nullptr)
+      : Op{op_name, op_code, op_params, dtypes, shapes, layouts} {}
+
+  constexpr Entry Also(uint8_t other_forms) && {
+    forms = other_forms;
+    return *this;
+  }
+  constexpr Entry GivingPair(std::array<absl::string_view, 2> names = {}) && {
+    results = 2;
+    result_names = names;
+    return *this;
+  }
+  constexpr Entry GivingMany() && {
+    results = kManyResults;
+    return *this;
+  }
+  constexpr Entry On(Domain operands) && {
+    domain = operands;
+    return *this;
+  }
+};
 
 constexpr Param TensorParam(absl::string_view name) { return {name, ParamKind::kTensor}; }
 constexpr Param OperandParam(absl::string_view name) { return {name, ParamKind::kTensorOrNumber}; }
