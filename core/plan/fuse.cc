@@ -21,7 +21,7 @@ constexpr int kGroupsToTry = 4;
 constexpr size_t kMostMergedInstructions = 400;
 constexpr size_t kMostMergedStores = 16;
 // Moving a byte to or from memory takes about as long as this many lanes of vector addition.
-constexpr double kWorkPerByte = 3;
+constexpr double kWorkPerByte = 4;
 
 bool Has(const std::vector<TermId>& terms, TermId term) {
   return std::find(terms.begin(), terms.end(), term) != terms.end();

@@ -291,6 +291,7 @@ class Inliner {
     Part whole{AxesFor(Fingerprint().Add(WeightOf(id).passes, enclosing), sizes), at};
     for (size_t k = 0; k < dims.size(); ++k) whole.coordinates[dims[k]] = Affine::Of(whole.axes[k]);
     Tuple<int> total;
+    const AxisList open = std::exchange(open_, enclosing);
     ++reduction_depth_;
     const bool done = ForEachPart(whole, [&](const Part& part) {
       const std::optional<Tuple<int>> operands = EmitAll(term.operands, part.coordinates);
@@ -300,6 +301,7 @@ class Inliner {
       return true;
     });
     --reduction_depth_;
+    open_ = open;
     return done ? std::optional(total[term.element]) : std::nullopt;
   }
 
