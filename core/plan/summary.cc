@@ -19,12 +19,17 @@ KernelSummary Summarize(const Kernel& kernel, const Plan& /*plan*/) {
   KernelSummary summary{.kind = TemplateName(kernel),
                         .bytes_read = Saturated(cost.bytes_read),
                         .bytes_written = Saturated(cost.bytes_written)};
-  std::set<int> listed;
-  for (const Opcode opcode : {Opcode::kStore, Opcode::kReduce}) {
-    for (const int id : FindAll(kernel, opcode)) {
-      for (const int axis : kernel.body[id].axes) {
-        if (listed.insert(axis).second) summary.domain.push_back(kernel.axes[axis].size);
-      }
+  const std::vector<AxisSet> dependencies = Dependencies(kernel);
+  AxisSet busiest;
+  for (size_t id = 0; id < kernel.body.size(); ++id) {
+    const AxisSet axes = dependencies[id] | SetOf(kernel.body[id].axes);
+    if (Volume(kernel, axes) > Volume(kernel, busiest)) busiest = axes;
+  }
+  // Users come later in the body, and their loops lie further out.
+  for (auto user = kernel.body.rbegin(); user != kernel.body.rend(); ++user) {
+    for (const int axis : user->axes) {
+      if (busiest[axis]) summary.domain.push_back(kernel.axes[axis].size);
+      busiest.reset(axis);
     }
   }
   return summary;

@@ -15,7 +15,7 @@ struct KernelSummary {
   // "cell", "row" or "multi-agg" for a fused kernel; "matmul", "sort" or "copy" for another step.
   std::string kind;
   std::vector<std::string> ops;  // The program's ops that it computes, in program order.
-  Dims domain;                   // The sizes of its axes.
+  Dims domain;                   // The sizes of its largest loop nest.
   int64_t bytes_read = 0;
   int64_t bytes_written = 0;
 };

@@ -104,7 +104,9 @@ class CpuExecutable final : public Executable {
 class CpuDevice final : public Device {
  public:
   CpuDevice(Compiler compiler, const CpuOptions& options)
-      : cache_(std::move(compiler), options.cached_kernels), workers_(options.threads) {}
+      : machine_{compiler.host().vector_bytes, options.tuning},
+        cache_(std::move(compiler), options.cached_kernels),
+        workers_(options.threads) {}
 
   std::string name() const override { return "cpu"; }
 
@@ -122,7 +124,7 @@ class CpuDevice final : public Device {
       RETURN_IF_ERROR(stop.Check());
       for (const Action& action : step.actions) {
         if (const Kernel* kernel = std::get_if<Kernel>(&action)) {
-          schedules.push_back(ScheduleKernel(*kernel, cache_.host(), step.allocates,
+          schedules.push_back(ScheduleKernel(*kernel, machine_, step.allocates,
                                              static_cast<int>(plan.buffer_bytes.size())));
         }
       }
@@ -137,6 +139,7 @@ class CpuDevice final : public Device {
   }
 
  private:
+  Machine machine_;
   KernelCache cache_;
   Workers workers_;
 };

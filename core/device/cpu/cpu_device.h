@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
+#include "core/device/cpu/tuning.h"
 #include "core/device/device.h"
 
 namespace stridewise {
@@ -12,6 +13,7 @@ namespace stridewise {
 struct CpuOptions {
   int threads = 0;                // The most that any run may use; 0 means one for each core.
   int64_t cached_kernels = 4096;  // Beyond this, the least recently used kernel's code is freed.
+  Tuning tuning;
 };
 
 absl::StatusOr<std::unique_ptr<Device>> MakeCpuDevice(const CpuOptions& options = {});

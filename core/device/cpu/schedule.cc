@@ -14,23 +14,10 @@
 namespace stridewise {
 namespace {
 
-// In additions: tens of microseconds, so that handing out a task costs little beside it.
-constexpr double kTaskWork = 1 << 19;
 // A reduction is split if it has too few results to share out, or if each takes very long.
 constexpr double kFewResults = 16;
 constexpr double kMostWorkPerResult = 1 << 26;
-// A reduction down columns goes a few rows at a time, over partial results that stay in cache.
-constexpr int64_t kRowsPerCall = 8;
-constexpr int64_t kRowsPerSlot = 512;
-constexpr int64_t kColumnsPerTask = 2048;
-constexpr double kLeastBytesToGoByRows = 1 << 18;
-// A transposed tile, in bytes along the operand's contiguous axis and elements along the vector
-// axis.
-constexpr int64_t kTileBytesAcross = 512;
-constexpr int64_t kTileLength = 256;
 constexpr int64_t kLargestTile = int64_t{1} << 20U;
-// Results this large would leave the cache before they are read.
-constexpr double kLeastStreamedBytes = 16 << 20;
 
 // The outer axes that tasks may divide. A reduction must not be computed again for each piece, so
 // they end at the first one that some reduction outside the stores' loops does not vary along.
@@ -47,24 +34,33 @@ AxisList ParallelAxes(const Kernel& kernel) {
 
 // A kernel with its loops, and the shape of its tasks, while they are being chosen.
 struct Draft {
-  Draft(Kernel source, AxisList grid_axes, const Host& host)
-      : kernel(std::move(source)), axes(std::move(grid_axes)), nest(LowerToLoops(kernel)) {
+  Draft(Kernel source, AxisList grid_axes, const Machine& machine)
+      : tuning(machine.tuning),
+        kernel(std::move(source)),
+        axes(std::move(grid_axes)),
+        nest(LowerToLoops(kernel)) {
     for (const int axis : axes) parallel[axis] = !kernel.axes[axis].ordered;
-    Vectorize(kernel, parallel, host, nest);
+    Vectorize(kernel, parallel, machine, nest);
     for (const int axis : axes) {
       shape.push_back(kernel.axes[axis].size);
       granules.push_back(parallel[axis] ? LanesAlong(nest, axis) : shape.back());
       if (LanesAlong(nest, axis) > 1) vector = static_cast<int>(shape.size()) - 1;
     }
     const double work_per_point = Measure(kernel).work / Volume(kernel, SetOf(axes));
-    points = static_cast<int64_t>(std::max(kTaskWork / work_per_point, 1.0));
+    points = static_cast<int64_t>(std::max(tuning.task_work / work_per_point, 1.0));
   }
 
   int DimOf(int axis) const {
     return static_cast<int>(std::find(axes.begin(), axes.end(), axis) - axes.begin());
   }
+  // The least multiple of the vector loop's lanes that is at least `length`.
+  int64_t InWholeVectors(int64_t length) const {
+    const int lanes = LanesAlong(nest, axes[vector]);
+    return (length + lanes - 1) / lanes * lanes;
+  }
   Grid MakeGrid() const { return {shape, granules, points}; }
 
+  Tuning tuning;
   Kernel kernel;
   AxisList axes;  // Of the grid.
   AxisSet parallel;
@@ -85,17 +81,20 @@ std::vector<int> TileForTransposes(Draft& draft) {
   Dims granules = draft.granules;
   for (const int id : FindAll(draft.kernel, Opcode::kLoad)) {
     const Instruction& load = draft.kernel.body[id];
-    const int across = TransposedAxis(draft.kernel, load, draft.axes[draft.vector], draft.parallel);
+    const int across =
+        TransposedAxis(draft.kernel, load, draft.axes[draft.vector], draft.parallel, draft.tuning);
     if (across < 0) continue;
     int64_t& granule = granules[draft.DimOf(across)];
-    granule = std::max(granule, kTileBytesAcross / SizeOf(load.dtype));
-    granules[draft.vector] = kTileLength;
+    granule = std::max(granule, draft.tuning.tile_bytes_across / SizeOf(load.dtype));
+    granules[draft.vector] = draft.InWholeVectors(draft.tuning.tile_length);
     loads.push_back(id);
   }
-  const Grid tiles(draft.shape, granules, std::min(draft.points, kTileLength * kTileLength / 4));
-  if (loads.empty() || ElementCount(tiles.steps()) > kLargestTile) return {};
+  if (loads.empty() || ElementCount(Grid(draft.shape, granules, 1).steps()) > kLargestTile)
+    return {};
+  // Tiles of small matrices take in the batch too.
+  const int64_t tile_points = draft.tuning.tile_length * draft.tuning.tile_bytes_across / 8;
   draft.granules = granules;
-  draft.points = std::min(draft.points, kTileLength * kTileLength / 4);
+  draft.points = std::clamp<int64_t>(tile_points, 1, draft.points);
   return loads;
 }
 
@@ -124,7 +123,7 @@ Staging Stage(const Draft& draft, const Grid& grid, Instruction& load) {
 std::vector<int> StreamedStores(const Draft& draft, const std::vector<int>& fresh) {
   const Kernel& kernel = draft.kernel;
   std::vector<int> streamed;
-  if (Measure(kernel).bytes_written < kLeastStreamedBytes) return streamed;
+  if (Measure(kernel).bytes_written < draft.tuning.least_streamed_bytes) return streamed;
   for (const int id : FindAll(kernel, Opcode::kStore)) {
     const Instruction& store = kernel.body[id];
     if (store.has_lookup() || std::count(fresh.begin(), fresh.end(), store.buffer) == 0) continue;
@@ -227,7 +226,7 @@ std::vector<Splittable> FindSplittable(const Kernel& kernel) {
 }
 
 // The first pass of a split, if splitting pays.
-std::optional<Draft> DraftPartialPass(Kernel partial, const Host& host) {
+std::optional<Draft> DraftPartialPass(Kernel partial, const Machine& machine) {
   AxisList axes = partial.body[FindAll(partial, Opcode::kStore)[0]].axes;
   const AxisList reduced = partial.body[FindAll(partial, Opcode::kReduce).back()].axes;
   const double results = Volume(partial, SetOf(axes));
@@ -235,39 +234,46 @@ std::optional<Draft> DraftPartialPass(Kernel partial, const Host& host) {
   const int kept_rank = static_cast<int>(axes.size());
   const KernelCost cost = Measure(partial);
   axes.insert(axes.end(), reduced.begin(), reduced.end());
-  Draft draft(std::move(partial), axes, host);
+  Draft draft(std::move(partial), axes, machine);
   draft.reduced_rank = static_cast<int>(reduced.size());
+  const Tuning& tuning = machine.tuning;
   const int v = draft.vector;
-  if (v >= 0 && v < kept_rank && draft.shape[v] > draft.granules[v] && extent > 2 * kRowsPerCall &&
-      cost.bytes_read >= kLeastBytesToGoByRows) {
-    draft.rows_per_call = kRowsPerCall;
-    draft.granules[v] = kColumnsPerTask;
-    int64_t width = std::min(draft.shape[v], kColumnsPerTask);
+  if (v >= 0 && v < kept_rank && draft.shape[v] > draft.granules[v] &&
+      extent > 2 * tuning.rows_per_call && cost.bytes_read >= tuning.least_bytes_to_go_by_rows) {
+    draft.rows_per_call = tuning.rows_per_call;
+    draft.granules[v] = draft.InWholeVectors(tuning.columns_per_task);
+    int64_t width = std::min(draft.shape[v], draft.granules[v]);
     for (int d = v + 1; d < kept_rank; ++d) {
-      draft.granules[d] = kRowsPerCall;
-      width *= std::min(draft.shape[d], kRowsPerCall);
+      draft.granules[d] = tuning.rows_per_call;
+      width *= std::min(draft.shape[d], tuning.rows_per_call);
     }
-    draft.points = width * kRowsPerSlot;
+    draft.points = width * tuning.rows_per_slot;
     return draft;
   }
   const double work_per_result = cost.work / results;
-  if (work_per_result > (results < kFewResults ? 2 * kTaskWork : kMostWorkPerResult)) return draft;
+  if (work_per_result > (results < kFewResults ? 2 * tuning.task_work : kMostWorkPerResult))
+    return draft;
   return std::nullopt;
 }
 
 // Moves some reductions of `kernel` into a pass of their own. Returns whether any was worth it.
-bool SplitOff(Kernel& kernel, const Host& host, int first_scratch, Schedule& schedule) {
-  if (Measure(kernel).bytes_read < kLeastBytesToGoByRows && Measure(kernel).work < kTaskWork) {
+bool SplitOff(Kernel& kernel, const Machine& machine, int first_scratch, Schedule& schedule) {
+  const KernelCost cost = Measure(kernel);
+  if (cost.bytes_read < machine.tuning.least_bytes_to_go_by_rows &&
+      cost.work < machine.tuning.task_work) {
     return false;
   }
   const int first = first_scratch + static_cast<int>(schedule.scratch_bytes.size());
   for (const auto& [axes, kept] : FindSplittable(kernel)) {
     std::optional<Draft> draft =
-        DraftPartialPass(SplitReductions(kernel, axes, kept, 1, first).partial, host);
+        DraftPartialPass(SplitReductions(kernel, axes, kept, 1, first).partial, machine);
     if (!draft) continue;
     const std::vector<int> staged = TileForTransposes(*draft);
     const Dims counts = draft->MakeGrid().counts();
     const int64_t slots = ElementCount({counts.end() - draft->reduced_rank, counts.end()});
+    // Splitting one that only combines slots, into as many slots, would never end.
+    if (!schedule.passes.empty() && static_cast<double>(slots) >= Volume(kernel, SetOf(axes)))
+      continue;
     SplitReduction split = SplitReductions(kernel, axes, kept, slots, first);
     for (const int64_t bytes : split.slot_bytes) {
       draft->slot_bytes[first_scratch + static_cast<int>(schedule.scratch_bytes.size())] = bytes;
@@ -282,14 +288,14 @@ bool SplitOff(Kernel& kernel, const Host& host, int first_scratch, Schedule& sch
 
 }  // namespace
 
-Schedule ScheduleKernel(const Kernel& kernel, const Host& host, const std::vector<int>& fresh,
+Schedule ScheduleKernel(const Kernel& kernel, const Machine& machine, const std::vector<int>& fresh,
                         int first_scratch) {
   Schedule schedule;
   Kernel rest = kernel;
-  while (SplitOff(rest, host, first_scratch, schedule)) {
+  while (SplitOff(rest, machine, first_scratch, schedule)) {
   }
   AxisList axes = ParallelAxes(rest);
-  Draft draft(std::move(rest), std::move(axes), host);
+  Draft draft(std::move(rest), std::move(axes), machine);
   const std::vector<int> staged = TileForTransposes(draft);
   schedule.passes.push_back(Finish(std::move(draft), staged, fresh));
   return schedule;

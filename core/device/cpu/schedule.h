@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/device/cpu/jit/code.h"
+#include "core/device/cpu/tuning.h"
 #include "core/tensor/iteration.h"
 
 namespace stridewise {
@@ -44,7 +45,7 @@ struct Schedule {
 
 // Scratch buffers are numbered from `first_scratch`. `fresh` are the buffers that were allocated
 // for this kernel, and so are aligned.
-Schedule ScheduleKernel(const Kernel& kernel, const Host& host, const std::vector<int>& fresh,
+Schedule ScheduleKernel(const Kernel& kernel, const Machine& machine, const std::vector<int>& fresh,
                         int first_scratch);
 
 }  // namespace stridewise

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "core/device/cpu/jit/code.h"
 #include "core/kernel/measure.h"
 
 namespace stridewise {
@@ -15,12 +16,8 @@ namespace {
 constexpr int kRegistersForShortBody = 4;
 constexpr int kRegistersForLongBody = 2;
 constexpr int kLongBody = 48;
-// Below this much work, compiling an unrolled loop takes longer than running it ever will.
-constexpr double kLeastWorkToUnroll = 4096;
 constexpr int64_t kLongestUnrolledLoop = 4;
 constexpr int kLongestUnrolledBody = 16;
-constexpr int64_t kLeastTransposedSide = 8;
-constexpr double kLeastTransposedElements = 1 << 12;
 
 // Times are in vector additions.
 constexpr double kLoopTime = 2;
@@ -28,12 +25,12 @@ constexpr double kCombineLanesTime = 12;
 
 class Vectorizer {
  public:
-  Vectorizer(const Kernel& kernel, const AxisSet& parallel, const Host& host)
+  Vectorizer(const Kernel& kernel, const AxisSet& parallel, const Machine& machine)
       : kernel_(kernel),
         parallel_(parallel),
-        host_(host),
+        machine_(machine),
         dependencies_(Dependencies(kernel)),
-        unrolls_(Measure(kernel).work >= kLeastWorkToUnroll) {}
+        unrolls_(Measure(kernel).work >= machine.tuning.least_work_to_unroll) {}
 
   // Returns the time of `nest`, outside any vector loop, once each loop has its best form.
   double Choose(LoopNest& nest) const {
@@ -107,7 +104,7 @@ class Vectorizer {
       length += is_pair ? kLongBody : 1;
     });
     const int registers = length >= kLongBody ? kRegistersForLongBody : kRegistersForShortBody;
-    const int64_t lanes = host_.vector_bytes / widest * (unrolls_ ? registers : 1);
+    const int64_t lanes = machine_.vector_bytes / widest * (unrolls_ ? registers : 1);
     const auto size = static_cast<uint64_t>(kernel_.axes[loop.axis].size);
     return static_cast<int>(
         std::min<uint64_t>({std::bit_ceil(size), static_cast<uint64_t>(lanes), 64}));
@@ -115,7 +112,7 @@ class Vectorizer {
 
   double Registers(DType dtype, const Vector& vector) const {
     const auto bytes = static_cast<double>(vector.lanes * SizeOf(ArithmeticDType(dtype)));
-    return std::ceil(bytes / host_.vector_bytes);
+    return std::ceil(bytes / machine_.vector_bytes);
   }
 
   double Overhead(const Statement& loop, const Vector& vector) const {
@@ -151,7 +148,8 @@ class Vectorizer {
     if (!looks_up && loads && stride <= kLongestShuffledStride) {
       return registers * static_cast<double>(2 * stride);
     }
-    if (loads && TransposedAxis(kernel_, instruction, vector.axis, parallel_) >= 0) {
+    if (loads &&
+        TransposedAxis(kernel_, instruction, vector.axis, parallel_, machine_.tuning) >= 0) {
       return 4 * registers;
     }
     // Lane by lane; worse when each lane has a cache line of its own.
@@ -160,15 +158,16 @@ class Vectorizer {
 
   const Kernel& kernel_;
   const AxisSet& parallel_;
-  const Host& host_;
+  const Machine& machine_;
   std::vector<AxisSet> dependencies_;
   bool unrolls_;
 };
 
 }  // namespace
 
-void Vectorize(const Kernel& kernel, const AxisSet& parallel, const Host& host, LoopNest& nest) {
-  Vectorizer(kernel, parallel, host).Choose(nest);
+void Vectorize(const Kernel& kernel, const AxisSet& parallel, const Machine& machine,
+               LoopNest& nest) {
+  Vectorizer(kernel, parallel, machine).Choose(nest);
 }
 
 int LanesAlong(const LoopNest& nest, int axis) {
@@ -181,18 +180,19 @@ int LanesAlong(const LoopNest& nest, int axis) {
 }
 
 int TransposedAxis(const Kernel& kernel, const Instruction& load, int vector_axis,
-                   const AxisSet& parallel) {
+                   const AxisSet& parallel, const Tuning& tuning) {
   if (load.has_lookup() || load.index.StrideAlong(vector_axis) <= kLongestShuffledStride ||
-      kernel.axes[vector_axis].size < kLeastTransposedSide) {
+      kernel.axes[vector_axis].size < tuning.least_transposed_side) {
     return -1;
   }
   AxisSet used;
   int contiguous = -1;
   for (const auto& [axis, stride] : load.index.steps) {
     used.set(axis);
-    if (stride == 1 && kernel.axes[axis].size >= kLeastTransposedSide) contiguous = axis;
+    if (stride == 1 && kernel.axes[axis].size >= tuning.least_transposed_side) contiguous = axis;
   }
-  const bool pays = (used & ~parallel).none() && Volume(kernel, used) >= kLeastTransposedElements;
+  const bool pays =
+      (used & ~parallel).none() && Volume(kernel, used) >= tuning.least_transposed_elements;
   return pays ? contiguous : -1;
 }
 

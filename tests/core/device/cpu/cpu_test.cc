@@ -168,18 +168,36 @@ TEST(CpuTest, EvictsKernelsWhileOtherThreadsRunThem) {
   const std::jthread second(work);
 }
 
-TEST(CpuTest, PassesAShortCampaign) {
+void ExpectNoFinding(Device& device, uint64_t seed) {
+  constexpr int64_t kPrograms = 300;
   GuardedAllocator allocator;
-  DeviceTarget target(Cpu(), allocator);
+  DeviceTarget target(device, allocator);
   const auto report = [](const Finding& finding) {
     ADD_FAILURE() << "program " << finding.index << ": " << finding.judgement.message;
     return absl::OkStatus();
   };
   ASSERT_OK_AND_ASSIGN(
       const CampaignSummary summary,
-      RunBlock({.seed = 7, .end = 500}, StrictProfile(), target, {.on_finding = report}));
-  EXPECT_EQ(summary.programs, 500);
+      RunBlock({.seed = seed, .end = kPrograms}, StrictProfile(), target, {.on_finding = report}));
+  EXPECT_EQ(summary.programs, kPrograms);
   EXPECT_EQ(summary.unsupported, 0);
+}
+
+TEST(CpuTest, PassesAShortCampaign) { ExpectNoFinding(Cpu(), 1); }
+
+TEST(CpuTest, PassesAShortCampaignWhenEverythingIsSplitAndTiled) {
+  const Tuning tiny{.least_work_to_unroll = 1,
+                    .task_work = 16,
+                    .least_bytes_to_go_by_rows = 1,
+                    .rows_per_call = 1,
+                    .rows_per_slot = 3,
+                    .columns_per_task = 1,
+                    .least_transposed_side = 2,
+                    .least_transposed_elements = 1,
+                    .tile_bytes_across = 16,
+                    .tile_length = 1};
+  ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Device> device, MakeCpuDevice({.tuning = tiny}));
+  ExpectNoFinding(*device, 2);
 }
 
 }  // namespace
