@@ -157,15 +157,18 @@ void AddServe(CLI::App& app, Flags& flags) {
 
 void AddRun(CLI::App& app, Flags& flags) {
   AddExecutionFlags(app, flags);
-  CLI::Option* folder = AddText(app, "--output-dir", "DIR", flags.output_dir,
-                                "Write the outputs to DIR/STEM.safetensors");
+  AddText(app, "--output-dir", "DIR", flags.output_dir,
+          "Write the outputs to DIR/STEM.safetensors");
   AddText(app, "--format", "F", flags.format, "safetensors, or npy for DIR/STEM.0.npy and so on")
-      ->check(CLI::IsMember({"safetensors", "npy"}).description(""))
-      ->needs(folder);
+      ->check(CLI::IsMember({"safetensors", "npy"}).description(""));
   app.add_flag("--summary", flags.summary,
-               "Show each output's range, mean and checksum, not its data")
-      ->excludes(folder);
+               "Show each output's range, mean and checksum, not its data");
   app.add_flag("--mutated", flags.mutated, "Also give the inputs that the program writes to");
+  app.parse_complete_callback([&app, &flags] {
+    const bool saves = !flags.output_dir.empty();
+    if (app.count("--format") > 0 && !saves) throw CLI::RequiresError("--format", "--output-dir");
+    if (flags.summary && saves) throw CLI::ExcludesError("--summary", "--output-dir");
+  });
 }
 
 void AddPlan(CLI::App& app, Flags& flags) {
@@ -186,7 +189,9 @@ void AddGen(CLI::App& app, Flags& flags) {
 }
 
 void AddFuzz(CLI::App& app, Flags& flags) {
-  app.add_option("TEMPLATE", flags.files)->expected(1)->group("");
+  app.add_option("TEMPLATE", flags.files, "Templates are not supported yet")
+      ->expected(1)
+      ->type_name("");
   AddTargetFlags(app, flags);
   AddGeneratorFlags(app, flags, "How many programs (default: 1000, or no limit with --duration)");
   AddTime(app, "--duration", flags.duration_seconds, "Stop after this long, such as 10m");
