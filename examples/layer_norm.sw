@@ -1,4 +1,4 @@
-# A residual add and a layer norm, op by op. The cpu device fuses them into one pass over the rows.
+# A residual add and a layer norm, op by op.
 #
 #   stridewise plan examples/layer_norm.sw
 #   stridewise bench examples/layer_norm.sw

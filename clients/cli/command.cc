@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "clients/cli/format.h"
 #include "clients/cli/json_line.h"
 #include "core/status/macros.h"
@@ -12,7 +13,10 @@ namespace stridewise::cli {
 namespace {
 
 void ReportRefusal(const Context& context, const std::string& file, const absl::Status& error) {
-  const std::string message(error.message());
+  const bool timed_out = absl::IsDeadlineExceeded(error) && context.flags.timeout_seconds > 0;
+  const std::string message = timed_out ? "not finished within the --timeout of " +
+                                              FormatSeconds(context.flags.timeout_seconds)
+                                        : std::string(error.message());
   if (context.flags.json) {
     JsonLine line(context.console);
     line.Field("file", file).Key("error").BeginObject();
@@ -38,6 +42,24 @@ CallOptions Context::ForFile(const std::string& file) const {
         absl::StrCat(file, ": ", FormatBytes(sent), " sent, ", FormatBytes(received), " received"));
   };
   return options;
+}
+
+absl::Status CheckOffered(const std::string& kind, const std::string& name,
+                          const Descriptions& offered) {
+  std::vector<std::string> names;
+  for (const v1::Description& entry : offered) {
+    if (name.empty() || entry.name() == name) return absl::OkStatus();
+    names.push_back(entry.name());
+  }
+  return Invalid("there is no ", kind, " '", name, "'; the server has ",
+                 absl::StrJoin(names, ", "));
+}
+
+absl::Status CheckDevice(const Context& context) {
+  if (context.flags.device == "auto") return absl::OkStatus();
+  ASSIGN_OR_RETURN(const v1::DescribeResponse server,
+                   context.client.Describe(context.UntilInterrupted()));
+  return CheckOffered("device", context.flags.device, server.devices());
 }
 
 bool IsOutOfReach(const absl::Status& error) {

@@ -35,6 +35,14 @@ Outcome CheckCommand(const Context& context);
 Outcome JudgeCommand(const Context& context);
 Outcome DescribeCommand(const Context& context);
 
+using Descriptions = google::protobuf::RepeatedPtrField<v1::Description>;
+
+// Refuses a `name` that is neither empty nor among those `offered`. `kind` says what they are.
+absl::Status CheckOffered(const std::string& kind, const std::string& name,
+                          const Descriptions& offered);
+// Refuses a `--device` that the server lacks, once and not for each file.
+absl::Status CheckDevice(const Context& context);
+
 // Whether the error is the lack of a server, device or target, and so not one program's fault.
 bool IsOutOfReach(const absl::Status& error);
 

@@ -14,8 +14,6 @@
 namespace stridewise::cli {
 namespace {
 
-using Descriptions = google::protobuf::RepeatedPtrField<v1::Description>;
-
 // Leaves only the ops that are `wanted`.
 absl::Status KeepOps(const std::vector<std::string>& wanted, v1::DescribeResponse& server) {
   std::vector<std::string> names;

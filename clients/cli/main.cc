@@ -61,7 +61,10 @@ Outcome Dispatch(const Context& context) {
 
 Outcome ConnectAndDispatch(const Flags& flags, Console& console) {
   if (!flags.server.empty()) {
-    return Dispatch({flags, Client::Connect(flags.server), console, Interrupt()});
+    Outcome outcome = Dispatch({flags, Client::Connect(flags.server), console, Interrupt()});
+    if (!absl::IsUnavailable(outcome.status())) return outcome;
+    return absl::UnavailableError(absl::StrCat("cannot talk to the server at ", flags.server, ": ",
+                                               outcome.status().message()));
   }
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start());
   return Dispatch({flags, Client(server->InProcessChannel()), console, Interrupt()});

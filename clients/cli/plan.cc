@@ -43,6 +43,7 @@ std::string PlanText(const std::string& file, const v1::PlanResponse& plan) {
 }  // namespace
 
 Outcome PlanCommand(const Context& context) {
+  RETURN_IF_ERROR(CheckDevice(context));
   return ForEachFile(context, [&](const std::string& file) -> Outcome {
     v1::PlanRequest request;
     ASSIGN_OR_RETURN(*request.mutable_program(), ReadProgram(file));

@@ -124,11 +124,13 @@ Outcome BenchFile(const Context& context, const std::string& file, int name_widt
 }  // namespace
 
 Outcome RunCommand(const Context& context) {
+  RETURN_IF_ERROR(CheckDevice(context));
   if (!context.flags.output_dir.empty()) RETURN_IF_ERROR(PrepareOutputDir(context.flags));
   return ForEachFile(context, [&](const std::string& file) { return RunFile(context, file); });
 }
 
 Outcome BenchCommand(const Context& context) {
+  RETURN_IF_ERROR(CheckDevice(context));
   int name_width = 0;
   for (const std::string& file : context.flags.files) {
     name_width = std::max(name_width, static_cast<int>(file.size()));

@@ -5,7 +5,6 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "clients/cli/case_files.h"
 #include "core/status/macros.h"
 
@@ -15,17 +14,6 @@ namespace {
 bool IsOutsideTarget(const std::string& target) {
   return target == "torch-eager" || target == "torch-inductor" || target == "onnxruntime" ||
          target == "jax" || absl::StartsWith(target, "exec:");
-}
-
-absl::Status CheckOffered(const std::string& kind, const std::string& name,
-                          const google::protobuf::RepeatedPtrField<v1::Description>& offered) {
-  std::vector<std::string> names;
-  for (const v1::Description& entry : offered) {
-    if (name.empty() || entry.name() == name) return absl::OkStatus();
-    names.push_back(entry.name());
-  }
-  return Invalid("there is no ", kind, " '", name, "'; the server has ",
-                 absl::StrJoin(names, ", "));
 }
 
 void AddShares(absl::string_view key,

@@ -144,7 +144,7 @@ TEST_F(CommandTest, WrongUsageGivesStatusTwoAndTheCause) {
            {"run double.sw --input x.npy", "NAME=FILE"},
            {"run double.sw --format npy", "--output-dir"},
            {"run double.sw a/double.sw --output-dir out", "overwrite"},
-           {"run double.sw --device cuda", "cuda"},
+           {"run double.sw --device cpus", "there is no device 'cpus'"},
            {"run double.sw >/dev/full", "cannot write"},
            {"fuzz --target reference --duration soon", "10m"},
            {"fuzz --target reference --ops frobnicate", "frobnicate"},
@@ -167,7 +167,7 @@ TEST_F(CommandTest, TalksToAServerUntilItIsGone) {
       "sw describe --json; kill $server; wait $server && sw run double.sw");
   EXPECT_EQ(ran.Lines().at(0)["limits"]["memory_bytes"], 1 << 20);
   EXPECT_EQ(ran.status, 2);
-  EXPECT_THAT(ran.err, HasSubstr("127.0.0.1:"));
+  EXPECT_THAT(ran.err, HasSubstr("cannot talk to the server at 127.0.0.1:"));
 }
 
 TEST_F(CommandTest, PlansAndTimes) {
@@ -211,7 +211,7 @@ TEST_F(CommandTest, KeepsFindingsThatReplay) {
   ASSERT_THAT(lines, SizeIs(2));
   EXPECT_EQ(lines[1]["summary"]["findings"], 1);
   const std::string folder = lines[0]["finding"]["dir"];
-  EXPECT_EQ(folder_.Read(folder + "/program.sw"), lines[0]["finding"]["program"]);
+  EXPECT_EQ(lines[0]["finding"]["program"], folder_.Read(folder + "/program.sw"));
   EXPECT_THAT(folder_.Read(folder + "/report.md"),
               AllOf(HasSubstr("format 1"), HasSubstr("out of ``` registers\n``````\n")));
 

@@ -1,8 +1,11 @@
 #include "core/program/text/print.h"
 
 #include <string>
+#include <vector>
 
+#include "core/fuzz/generate/generator.h"
 #include "core/program/text/parse.h"
+#include "core/tensor/tensor.h"
 #include "tests/status_matchers.h"
 
 namespace stridewise {
@@ -37,6 +40,38 @@ TEST(PrintTest, LeavesPlainTextAsItIs) {
 TEST(PrintTest, RenamesAnInputThatWouldHideAnOp) {
   EXPECT_EQ(Reprinted("t = input(f32, [2])\nreturn t.t()"),
             "t_ = input(f32, [2])\nt0 = t(t_)\nreturn t0\n");
+}
+
+std::vector<Scalar> StorageOf(const InputSpec& spec) {
+  const Layout whole = ContiguousLayout({spec.contents->size() / SizeOf(spec.dtype)});
+  return ReadElements({spec.dtype, whole, spec.contents});
+}
+
+void ExpectSameProgram(const Program& a, const Program& b) {
+  EXPECT_EQ(a.storage_bytes, b.storage_bytes);
+  ASSERT_EQ(a.inputs.size(), b.inputs.size());
+  for (size_t i = 0; i < a.inputs.size(); ++i) {
+    EXPECT_TRUE(a.inputs[i].spec.layout == b.inputs[i].spec.layout) << "input " << i;
+    EXPECT_TRUE(StorageOf(a.inputs[i].spec) == StorageOf(b.inputs[i].spec)) << "input " << i;
+  }
+  ASSERT_EQ(a.nodes.size(), b.nodes.size());
+  for (size_t i = 0; i < a.nodes.size(); ++i) {
+    const Node& x = a.nodes[i];
+    const Node& y = b.nodes[i];
+    EXPECT_TRUE(x.op == y.op && x.args == y.args && x.write == y.write && x.out == y.out)
+        << "node " << i;
+  }
+  EXPECT_TRUE(a.outputs == b.outputs);
+}
+
+TEST(PrintTest, GeneratedProgramsReadBackTheSame) {
+  for (uint64_t index = 0; index < 500; ++index) {
+    ASSERT_OK_AND_ASSIGN(const Program generated, GenerateProgram(1, index, {.max_elements = 200}));
+    const std::string text = PrintProgram(generated);
+    SCOPED_TRACE(text);
+    ASSERT_OK_AND_ASSIGN(const Program parsed, ParseProgram(text));
+    ExpectSameProgram(generated, parsed);
+  }
 }
 
 }  // namespace
