@@ -272,7 +272,7 @@ TEST(ParseTest, NamesTheCauseOfEachRefusal) {
            {"return x * (1 / 0)", "division by zero"},
            {"return x * 2**64", "does not fit in 64 bits"},
            {"return x * 9**9**9", "too large"},
-           {"return x.sum(dim='N')", "named dim"},
+           {"return x.softmax('N')", "named dim"},
            {"return x.to(torch.complex64)", "complex dtypes are not supported"},
            {"return input(qu8, [2])", "quantized"},
            {"n = dim(1, 8)\nreturn x", "templates"},

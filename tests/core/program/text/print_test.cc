@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/fuzz/generate/generator.h"
+#include "core/program/builder.h"
 #include "core/program/text/parse.h"
 #include "core/tensor/tensor.h"
 #include "tests/status_matchers.h"
@@ -70,7 +71,11 @@ TEST(PrintTest, GeneratedProgramsReadBackTheSame) {
     const std::string text = PrintProgram(generated);
     SCOPED_TRACE(text);
     ASSERT_OK_AND_ASSIGN(const Program parsed, ParseProgram(text));
-    ExpectSameProgram(generated, parsed);
+    // Text declares its inputs first, and so numbers values as Rebuild does.
+    std::vector<InputSpec> inputs;
+    for (const Input& input : generated.inputs) inputs.push_back(input.spec);
+    ASSERT_OK_AND_ASSIGN(const Program renumbered, Rebuild(generated, inputs));
+    ExpectSameProgram(renumbered, parsed);
   }
 }
 
