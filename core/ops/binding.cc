@@ -147,12 +147,14 @@ class Binder {
     return std::move(bound_);
   }
 
-  // How many arguments were taken: the overload that takes most is the one that was meant.
-  int64_t taken() const { return std::count(given_.begin(), given_.end(), true); }
+  // A point for each argument that found its parameter, and another if it fitted. The overload
+  // that got farthest is the one that was meant.
+  int progress() const { return progress_; }
 
  private:
   absl::Status Set(size_t index, const Arg& arg) {
     const Param& param = op_.params[index];
+    ++progress_;
     if (given_[index]) return Invalid("argument '", param.name, "' is given twice");
     if (!Accepts(param, arg)) {
       const bool named_dim = param.name == "dim" && std::holds_alternative<std::string>(arg);
@@ -161,6 +163,7 @@ class Binder {
     }
     bound_.call.args[index] = arg;
     given_[index] = true;
+    ++progress_;
     return absl::OkStatus();
   }
 
@@ -219,6 +222,7 @@ class Binder {
   const Op& op_;
   BoundCall bound_;
   std::array<bool, Params::kCapacity> given_{};
+  int progress_ = 0;
 };
 
 bool HasForm(const Op& op, bool in_place) {
@@ -237,16 +241,16 @@ absl::StatusOr<BoundCall> Bind(absl::string_view name, absl::Span<const Arg> pos
   absl::string_view stem = name;
   const bool in_place = absl::ConsumeSuffix(&stem, "_");
   const Op* nearest = nullptr;
-  int64_t most_taken = -1;
+  int farthest = -1;
   absl::Status failure;
   for (const Op* op : FindOps(stem)) {
     if (!HasForm(*op, in_place)) continue;
     Binder binder(*op, in_place);
     absl::StatusOr<BoundCall> bound = binder.Bind(positional, named);
     if (bound.ok()) return bound;
-    if (binder.taken() > most_taken) {
+    if (binder.progress() > farthest) {
       nearest = op;
-      most_taken = binder.taken();
+      farthest = binder.progress();
       failure = bound.status();
     }
   }

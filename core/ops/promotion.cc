@@ -1,9 +1,7 @@
 #include "core/ops/promotion.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <optional>
 
 #include "core/status/macros.h"
 

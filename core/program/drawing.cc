@@ -1,7 +1,6 @@
 #include "core/program/drawing.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstring>
 #include <vector>
@@ -56,17 +55,20 @@ class FloatRange {
 // Stores convert(random bits) in each element, or zero with chance 1 - density.
 template <typename Element, typename Convert>
 absl::Status Draw(const InputSpec& spec, uint64_t key, Buffer& buffer, const StopToken& stop,
-                  const Convert& convert) {
+                  Convert convert) {
   const int64_t count = buffer.size() / static_cast<int64_t>(sizeof(Element));
   const double density = spec.density.value_or(1);
-  std::byte* const data = buffer.data();
+  const auto store = [data = buffer.data()](int64_t i, Element element) {
+    std::memcpy(data + (i * sizeof element), &element, sizeof element);
+  };
   for (int64_t begin = 0; begin < count; begin += kDrawsBetweenStopChecks) {
     RETURN_IF_ERROR(stop.Check());
     const int64_t end = std::min(count, begin + kDrawsBetweenStopChecks);
     for (int64_t i = begin; i < end; ++i) {
-      const bool kept = density == 1 || Fraction(RandomBits(~key, i)) < density;
-      const auto element = kept ? static_cast<Element>(convert(RandomBits(key, i))) : Element{0};
-      std::memcpy(data + (i * sizeof element), &element, sizeof element);
+      store(i, static_cast<Element>(convert(RandomBits(key, i))));
+    }
+    for (int64_t i = begin; density < 1 && i < end; ++i) {
+      if (Fraction(RandomBits(~key, i)) >= density) store(i, 0);
     }
   }
   return absl::OkStatus();

@@ -224,6 +224,7 @@ TEST(OpRulesTest, RefusesWhatPyTorchRefuses) {
       {"sum(m, 0, kepdim=True)", "did you mean 'keepdim'?"},
       {"softmax(m, 0.5)", "'dim' must be an integer, not 0.5"},
       {"div(m, m, rounding_mode='up')", "must be \"floor\" or \"trunc\""},
+      {"m.sum(dim=1.5)", "'dim' must be an integer or a list of integers, not 1.5"},
       {"transpose(m, 0)", "'dim1' is missing"},
   });
 }
