@@ -12,8 +12,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # The oracle's error bounds assume that every floating-point operation rounds as written.
 # An op that a family's switch leaves out must not compile.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers -Werror=switch)
-# Drops the unused parts of LLVM's static libraries.
-add_link_options(LINKER:--gc-sections)
+# Drops the unused parts of LLVM's static libraries, and the shared ones that only those need.
+add_link_options(LINKER:--gc-sections,--as-needed)
 
 function(stridewise_add_folders)
   foreach(folder IN LISTS ARGN)

@@ -10,6 +10,7 @@
 #include "prometheus/gauge.h"
 #include "prometheus/histogram.h"
 #include "prometheus/registry.h"
+#include "prometheus/text_serializer.h"
 #include "server/options.h"
 
 namespace stridewise {
@@ -105,6 +106,12 @@ absl::StatusOr<int> Metrics::Expose(const std::string& address) {
   state_->exposer->RegisterCollectable(state_->registry);
   state_->exposer->RegisterCollectable(state_->gauges);
   return state_->exposer->GetListeningPorts().front();
+}
+
+std::string Metrics::Page() const {
+  const prometheus::TextSerializer serializer;
+  return serializer.Serialize(state_->registry->Collect()) +
+         serializer.Serialize(state_->gauges->Collect());
 }
 
 void Metrics::CountRequest(const std::string& method, absl::StatusCode code, double seconds) {

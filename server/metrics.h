@@ -27,6 +27,9 @@ class Metrics {
   // Serves HTTP at "host:port" while this object lives, and returns the port. Call it at most once.
   absl::StatusOr<int> Expose(const std::string& address);
 
+  // In Prometheus's text format.
+  std::string Page() const;
+
   void CountRequest(const std::string& method, absl::StatusCode code, double seconds);
   // One for each program of a Run or RunStream, refused or not.
   void CountProgram(absl::StatusCode code);

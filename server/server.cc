@@ -81,6 +81,7 @@ class GrpcServer final : public Server {
 
   std::string address() const override { return address_; }
   std::string metrics_address() const override { return metrics_address_; }
+  std::string MetricsPage() const override { return engine_.metrics.Page(); }
 
   std::shared_ptr<grpc::Channel> InProcessChannel() override {
     grpc::ChannelArguments arguments;

@@ -27,7 +27,11 @@ class Server {
   virtual std::string address() const = 0;
   virtual std::string metrics_address() const = 0;
 
-  // A channel for a Client in this process, which needs no socket.
+  // What /metrics shows, for a program that serves its own.
+  virtual std::string MetricsPage() const = 0;
+
+  // A channel for a Client in this process, which needs no socket. No call may start on it once the
+  // server is shut down.
   virtual std::shared_ptr<grpc::Channel> InProcessChannel() = 0;
 
   // Turns health to NOT_SERVING, takes no more calls, and cancels those that outlast `grace`.

@@ -1,4 +1,9 @@
 // Deadlines, cancellation, limits, metrics and shutdown.
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
 #include <future>
 
 #include "tests/server/test_devices.h"
@@ -21,6 +26,21 @@ std::future<absl::Status> StartEndlessRun(const TestServer& server, const StopTo
   });
   EXPECT_TRUE(Eventually([] { return PatientRuns() == 1; }));
   return run;
+}
+
+std::string GetFromLoopback(int port, const std::string& path) {
+  const int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+  EXPECT_EQ(connect(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+  const std::string request = "GET " + path + " HTTP/1.0\r\n\r\n";
+  EXPECT_EQ(write(descriptor, request.data(), request.size()), std::ssize(request));
+  std::string response;
+  std::array<char, 4096> piece{};
+  for (ssize_t size = 0; (size = read(descriptor, piece.data(), piece.size())) > 0;) {
+    response.append(piece.data(), size);
+  }
+  close(descriptor);
+  return response;
 }
 
 TEST(StopTest, CancellationReachesTheDevice) {
@@ -146,12 +166,22 @@ TEST(MetricsTest, CountsCallsProgramsAndBytes) {
   }
 }
 
+TEST(MetricsTest, AreServedOverHttp) {
+  ASSERT_OK_AND_ASSIGN(const auto server, Server::Start({.metrics = "127.0.0.1:0"}));
+  ExpectStillServes(Client(server->InProcessChannel()));
+  const std::string address = server->metrics_address();
+  const int port = std::stoi(address.substr(address.find(':') + 1));
+  EXPECT_THAT(GetFromLoopback(port, "/metrics"),
+              testing::AllOf(HasSubstr("200 OK"), HasSubstr("stridewise_workers_busy 0"),
+                             HasSubstr(R"(stridewise_programs_total{code="OK"} 1)")));
+  EXPECT_THAT(Server::Start({.metrics = address}),
+              StatusIs(kUnavailable, HasSubstr("cannot serve metrics")));
+}
+
 TEST(StartTest, RefusesATakenPortAndBadOptions) {
   const TestServer first;
   EXPECT_THAT(Server::Start({.listen = first.server().address()}),
               StatusIs(kUnavailable, HasSubstr("cannot listen")));
-  EXPECT_THAT(Server::Start({.metrics = first.server().metrics_address()}),
-              StatusIs(kUnavailable, HasSubstr("cannot serve metrics")));
   for (const ServerOptions& options : std::vector<ServerOptions>{{.listen = "50051"},
                                                                  {.listen = "127.0.0.1:70000"},
                                                                  {.limits = {.calls = 0}},

@@ -1,10 +1,5 @@
 #include "tests/server/test_server.h"
 
-#include <arpa/inet.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include <array>
 #include <cmath>
 #include <thread>
 
@@ -15,26 +10,8 @@ namespace stridewise {
 namespace {
 
 std::unique_ptr<Server> StartOnLoopback(const ServerLimits& limits) {
-  return Server::Start({.listen = "127.0.0.1:0",
-                        .metrics = "127.0.0.1:0",
-                        .limits = limits,
-                        .devices = TestDevices()})
+  return Server::Start({.listen = "127.0.0.1:0", .limits = limits, .devices = TestDevices()})
       .value();
-}
-
-std::string GetFromLoopback(int port, const std::string& path) {
-  const int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
-  EXPECT_EQ(connect(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
-  const std::string request = "GET " + path + " HTTP/1.0\r\n\r\n";
-  EXPECT_EQ(write(descriptor, request.data(), request.size()), std::ssize(request));
-  std::string response;
-  std::array<char, 4096> piece{};
-  for (ssize_t size = 0; (size = read(descriptor, piece.data(), piece.size())) > 0;) {
-    response.append(piece.data(), size);
-  }
-  close(descriptor);
-  return response;
 }
 
 }  // namespace
@@ -43,9 +20,7 @@ TestServer::TestServer(const ServerLimits& limits)
     : server_(StartOnLoopback(limits)), client_(Client::Connect(server_->address())) {}
 
 double TestServer::Metric(const std::string& series) const {
-  const std::string address = server_->metrics_address();
-  const std::string page =
-      GetFromLoopback(std::stoi(address.substr(address.find(':') + 1)), "/metrics");
+  const std::string page = server_->MetricsPage();
   const size_t line = page.find("\n" + series + " ");
   return line == std::string::npos ? NAN : std::stod(page.substr(line + series.size() + 2));
 }

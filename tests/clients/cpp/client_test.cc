@@ -92,10 +92,12 @@ TEST_P(ClientTest, AnObserversOrTargetsErrorEndsTheCampaign) {
   EXPECT_TRUE(Eventually([&] { return server_.Metric("stridewise_requests_in_flight") == 0; }));
 }
 
-TEST_P(ClientTest, AServerThatHasGoneIsUnavailable) {
-  server_.server().Shutdown({});
-  EXPECT_THAT(client_.Describe(), StatusIs(kUnavailable, _));
-  EXPECT_THAT(client_.Run(Running("return ones(1)")), StatusIs(kUnavailable, _));
+TEST(ConnectTest, AServerThatHasGoneIsUnavailable) {
+  const TestServer server;
+  ExpectStillServes(server.client());
+  server.server().Shutdown({});
+  EXPECT_THAT(server.client().Describe(), StatusIs(kUnavailable, _));
+  EXPECT_THAT(server.client().Run(Running("return ones(1)")), StatusIs(kUnavailable, _));
 }
 
 TEST(VerdictNameTest, IsTheNameThatTheCommandPrints) {
