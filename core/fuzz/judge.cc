@@ -15,6 +15,11 @@
 namespace stridewise {
 namespace {
 
+using reference::Acceptance;
+using reference::Array;
+using reference::Effort;
+using reference::UncertainPositions;
+
 Dims Unravel(int64_t number, const Dims& shape) {
   Dims index(shape.size());
   for (size_t d = shape.size(); d-- > 0;) {
@@ -164,7 +169,7 @@ absl::StatusOr<Judgement> Judge(const Trial& trial, const Answer& answer, const 
   }
 
   const absl::StatusOr<Acceptance> acceptance =
-      Accept(*trial.program, trial.inputs, profile.accuracy, allocator, stop);
+      reference::Accept(*trial.program, trial.inputs, profile.accuracy, allocator, stop);
   if (absl::IsInvalidArgument(acceptance.status())) {
     if (failed) return Judgement();
     return Judgement{Verdict::kWrongResult,

@@ -70,7 +70,9 @@ std::vector<Program> Slices(const Program& program) {
   std::multimap<size_t, Program> by_length;
   const auto add = [&](size_t node_count, const ValueIds& outputs) {
     absl::StatusOr<Program> slice = Slice(program, node_count, outputs);
-    if (slice.ok()) by_length.emplace(slice->nodes.size(), *std::move(slice));
+    if (!slice.ok()) return;
+    const size_t length = slice->nodes.size();
+    by_length.emplace(length, *std::move(slice));
   };
   for (size_t i = 0; i < program.nodes.size(); ++i) {
     if (!program.nodes[i].aliases) add(i + 1, program.nodes[i].results);

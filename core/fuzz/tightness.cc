@@ -11,6 +11,12 @@
 namespace stridewise {
 namespace {
 
+using reference::Array;
+using reference::Bound;
+using reference::Effort;
+using reference::Interval;
+using reference::Ulp;
+
 constexpr double kTightUlps = 64;
 constexpr double kTightNarrowUlps = 4;
 

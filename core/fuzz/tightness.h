@@ -11,8 +11,10 @@
 
 namespace stridewise {
 
+namespace reference {
 class Array;
 class Effort;
+}  // namespace reference
 
 // The share of output elements that were pinned exactly, or to 64 ulp at their tensor's scale (4
 // for f16 and bf16), averaged by program.
@@ -34,6 +36,7 @@ struct Tightness {
 };
 
 // Of one program, given the bounds of its outputs.
-Tightness MeasureTightness(const Program& program, absl::Span<const Array> outputs, Effort& effort);
+Tightness MeasureTightness(const Program& program, absl::Span<const reference::Array> outputs,
+                           reference::Effort& effort);
 
 }  // namespace stridewise

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 Range AddRanges(const Range& a, const Range& b, DType dtype) {
@@ -100,4 +100,4 @@ Interval Product::BoundProduct() const {
   return product;
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -8,7 +8,7 @@
 #include "core/reference/task.h"
 #include "core/tensor/dtype.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // Integers wrap, and bools combine as `or` and `and`. A float dtype is the task's operand dtype,
 // and float results are not yet rounded to it.
@@ -60,4 +60,4 @@ class Product {
   bool may_have_zero_ = false;
 };
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

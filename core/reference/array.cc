@@ -6,7 +6,7 @@
 
 #include "core/reference/rounding.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 Array::Array(Tensor tensor, const Accuracy* accuracy)
     : tensor_(std::move(tensor)), dtype_(tensor_.dtype), accuracy_(accuracy) {
@@ -133,4 +133,4 @@ Lanes::Lanes(const Array& array, DimSet dims) : array_(array.MoveLast(dims)) {
   }
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -12,7 +12,7 @@
 #include "core/tensor/scalar.h"
 #include "core/tensor/tensor.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // A view of stored elements, of a Bound for each element, or of one number. Copies share the
 // buffer. Its strides may be negative.
@@ -111,4 +111,4 @@ class Lanes {
   int64_t length_ = 1;
 };
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

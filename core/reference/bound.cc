@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 std::string EndsToString(Scalar lo, Scalar hi, DType dtype) {
@@ -60,4 +60,4 @@ std::string ToString(const Bound& x, DType dtype) {
                       real.nan ? " or nan" : "");
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -10,7 +10,7 @@
 #include "core/tensor/dtype.h"
 #include "core/tensor/scalar.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // The integers from `lo` to `hi`; never empty. Bools are 0 and 1.
 struct Range {
@@ -87,4 +87,4 @@ Bound Smaller(const Bound& a, const Bound& b);
 // "3", "[0.2499, 0.24995]" or "[0.0, inf] or nan", for elements of `dtype`.
 std::string ToString(const Bound& x, DType dtype);
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -2,7 +2,7 @@
 #include "core/ops/arguments.h"
 #include "core/reference/task.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 // An implementation may work in the result's arithmetic dtype, and restart the progression at
@@ -63,4 +63,4 @@ void Compute(WriteOp op, Task& task) {
   }
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

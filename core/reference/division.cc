@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 bool HaveOppositeSigns(double rest, double b) { return rest != 0 && (rest < 0) != (b < 0); }
@@ -64,4 +64,4 @@ Interval BoundRemainder(const Interval& a, const Interval& b) {
   return Hull(onto_side_of(rest, b), -onto_side_of(-rest, -b));
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

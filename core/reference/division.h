@@ -4,7 +4,7 @@
 #include "core/reference/interval.h"
 #include "core/reference/rounding.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // Python's a // b: the floor of the real quotient, not of the rounded one.
 double FloorQuotient(double a, double b);
@@ -17,4 +17,4 @@ Interval BoundFmod(const Interval& a, const Interval& b);
 double Remainder(double a, double b);
 Interval BoundRemainder(const Interval& a, const Interval& b);
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/tensor/layout.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 void Effort::Fail(const absl::Status& status) {
   status_.Update(status);
@@ -37,4 +37,4 @@ absl::StatusOr<BufferPtr> AllocateElements(Allocator& allocator, int64_t count,
   return allocator.Allocate(count * element_bytes);
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -10,7 +10,7 @@
 #include "core/status/stop.h"
 #include "core/tensor/allocator.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // Remembers the first failure. From then on every loop over UpTo ends at once, so the code between
 // needs no checks, and its results are discarded.
@@ -75,4 +75,4 @@ inline Effort::Counter Effort::UpTo(int64_t count) { return {*this, count}; }
 absl::StatusOr<BufferPtr> AllocateElements(Allocator& allocator, int64_t count,
                                            int64_t element_bytes);
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

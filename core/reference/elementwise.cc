@@ -7,7 +7,7 @@
 #include "core/reference/integer_rules.h"
 #include "core/reference/task.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 // What stands for an optional argument of clamp or nan_to_num that is None.
@@ -22,8 +22,7 @@ Scalar Absent(absl::string_view name, DType dtype) {
 Array ArgumentFor(const Param& param, const Task& task) {
   const Node& node = task.node();
   const DType dtype = node.operand_dtype;
-  if (param.kind == ParamKind::kInt)
-    return task.Number(node.Has(param.name) ? node.Number(param.name) : Scalar());
+  if (param.kind == ParamKind::kInt) return task.Number(node.Number(param.name));
   if (!node.Has(param.name)) return task.Number(Absent(param.name, dtype));
   const bool may_stay_wide = IsFloat(dtype) && task.rounding().accuracy().may_skip_rounding;
   if (node.IsTensor(param.name) || may_stay_wide) return task.Data(param.name);
@@ -112,4 +111,4 @@ void Compute(ElementwiseOp op, Task& task) {
   ApplyToFloats(on_floats, task);
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -7,7 +7,7 @@
 #include "core/reference/division.h"
 #include "core/reference/functions.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 using Reals = const Arguments<double>&;
@@ -310,4 +310,4 @@ FloatRule FloatRuleFor(ElementwiseOp op, const Node& node) {
   return {};
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -7,7 +7,7 @@
 #include "core/reference/rounding.h"
 #include "core/tensor/dtype.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // An op's tensors and numbers at one element, in the order of its signature.
 template <typename Number>
@@ -30,4 +30,4 @@ struct FloatRule {
 // Empty for the ops that take no floats, and for `where` and `to`, which only move them.
 FloatRule FloatRuleFor(ElementwiseOp op, const Node& node);
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

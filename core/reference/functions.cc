@@ -4,7 +4,7 @@
 #include <limits>
 #include <numbers>
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 constexpr double kLargestDouble = std::numeric_limits<double>::max();
@@ -169,4 +169,4 @@ Interval BoundSoftplus(const Interval& x, const Interval& beta, const Interval& 
   return scaled.hi > threshold.lo ? Hull(y, x) : y;
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

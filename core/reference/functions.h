@@ -5,7 +5,7 @@
 #include "core/reference/interval.h"
 #include "core/reference/rounding.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // For a function that rises from `start` on, and is NaN below. As C requires, it is exact at zero,
 // at the infinities, and where it is zero itself.
@@ -38,4 +38,4 @@ double Softplus(double x, double beta, double threshold);
 Interval BoundSoftplus(const Interval& x, const Interval& beta, const Interval& threshold,
                        const Rounding& rounding);
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -8,7 +8,7 @@
 #include "core/ops/arguments.h"
 #include "core/reference/accumulate.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 Lanes LanesAlongDim(const Task& task, const Array& array) {
@@ -156,4 +156,4 @@ void IndexAdd(Task& task) {
                task.Coefficient("alpha"));
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

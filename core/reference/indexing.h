@@ -3,7 +3,7 @@
 
 #include "core/reference/task.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 void Gather(Task& task);
 void IndexSelect(Task& task);
@@ -12,4 +12,4 @@ void Scatter(Task& task);
 void ScatterAdd(Task& task);
 void IndexAdd(Task& task);
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 using Ints = const Arguments<int64_t>&;
@@ -153,4 +153,4 @@ Range BoundIntegerRule(const IntegerRule& rule, const Arguments<Range>& x, DType
   return hull;
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -9,7 +9,7 @@
 #include "core/reference/float_rules.h"
 #include "core/tensor/dtype.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 struct IntegerRule {
   // The result is not yet wrapped to `dtype`, which is that of the operands.
@@ -24,4 +24,4 @@ IntegerRule IntegerRuleFor(ElementwiseOp op, const Node& node);
 // Holds the rule's result for every choice of arguments, except a zero divisor.
 Range BoundIntegerRule(const IntegerRule& rule, const Arguments<Range>& x, DType dtype);
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -9,8 +9,8 @@ namespace stridewise {
 absl::StatusOr<std::vector<Tensor>> Interpret(const Program& program,
                                               absl::Span<const BufferPtr> inputs,
                                               Allocator& allocator, const StopToken& stop) {
-  Memory memory(program, inputs, /*accuracy=*/nullptr, allocator, stop);
-  RETURN_IF_ERROR(Walk(program, memory, stop, [](Task&) {}));
+  reference::Memory memory(program, inputs, /*accuracy=*/nullptr, allocator, stop);
+  RETURN_IF_ERROR(reference::Walk(program, memory, stop, [](reference::Task&) {}));
   return memory.Outputs();
 }
 

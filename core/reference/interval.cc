@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 // Below this, the residual of a product, quotient or root may itself underflow.
@@ -109,4 +109,4 @@ Interval Maximum(const Interval& a, const Interval& b) {
 
 Interval Minimum(const Interval& a, const Interval& b) { return -Maximum(-a, -b); }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -9,7 +9,7 @@
 #include <initializer_list>
 #include <limits>
 
-namespace stridewise {
+namespace stridewise::reference {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kSmallestDouble = std::numeric_limits<double>::denorm_min();
@@ -139,4 +139,4 @@ Interval Image(const Interval& a, const Interval& b, Function function) {
   return image;
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -8,7 +8,7 @@
 #include "core/reference/panel.h"
 #include "core/reference/task.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 // alpha * (rows @ columns.mT) + beta * addend, where both matrices end in the summed dimension.
@@ -152,4 +152,4 @@ void Compute(MatmulOp op, Task& task) {
   }
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -6,7 +6,7 @@
 
 #include "core/status/macros.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 // Element `place` of a storage as `dtype`, given the storage in another dtype. Its bits are known
@@ -136,4 +136,4 @@ absl::Status Memory::EndWrite(ValueId id) {
 
 void Memory::Free(int storage) { storages_[storage] = {}; }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

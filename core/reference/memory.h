@@ -14,7 +14,7 @@
 #include "core/reference/effort.h"
 #include "core/tensor/allocator.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // Without an Accuracy, a storage is its bytes. With one, a storage that has been written holds a
 // Bound for each element, once for every dtype through which the program sees it; the inputs'
@@ -64,4 +64,4 @@ class Memory {
   std::vector<Storage> storages_;
 };
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

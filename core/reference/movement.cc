@@ -7,7 +7,7 @@
 #include "core/reference/ordering.h"
 #include "core/reference/task.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 // Each operand takes up its own size along `dim`, or 1 if they are stacked.
@@ -156,4 +156,4 @@ void Compute(MovementOp op, Task& task) {
   }
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -9,7 +9,7 @@
 #include "core/reference/walk.h"
 #include "core/status/macros.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 bool IsCertain(const Array& array, Effort& effort) {
@@ -63,4 +63,4 @@ absl::StatusOr<Acceptance> Accept(const Program& program, absl::Span<const Buffe
   return acceptance;
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -11,7 +11,7 @@
 #include "core/status/stop.h"
 #include "core/tensor/allocator.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // An output that holds the positions which `node` finds in `input`, where more than one answer is
 // correct. See FindImpossiblePosition.
@@ -39,4 +39,4 @@ absl::StatusOr<Acceptance> Accept(const Program& program, absl::Span<const Buffe
                                   Allocator& allocator = DefaultAllocator(),
                                   const StopToken& stop = StopToken::Never());
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

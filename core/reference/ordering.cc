@@ -7,7 +7,7 @@
 #include "core/ops/op.h"
 #include "core/reference/ranking.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 template <typename... Ops>
@@ -151,4 +151,4 @@ std::optional<int64_t> FindImpossiblePosition(const Node& node, const Accuracy& 
   return std::nullopt;
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -11,7 +11,7 @@
 #include "core/reference/effort.h"
 #include "core/reference/task.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // Which of the node's results holds positions, if it is such an op.
 std::optional<int> PositionResult(const Node& node);
@@ -30,4 +30,4 @@ std::optional<int64_t> FindImpossiblePosition(const Node& node, const Accuracy& 
                                               const Array& input, const Array& positions,
                                               Effort& effort);
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

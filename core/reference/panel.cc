@@ -4,10 +4,13 @@
 #include <cmath>
 #include <utility>
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 using Values = absl::Span<const double>;
+
+// So many take about as long as one step of the other loops.
+constexpr int64_t kProductsInAStep = 16;
 
 // The sum of the products, and that of their magnitudes.
 std::pair<double, double> DotProduct(Values a, Values b) {
@@ -60,9 +63,9 @@ std::optional<Terms> Panel::Products(int64_t i, const Panel& other, int64_t j) c
   const Row& row = rows_[i];
   const Row& other_row = other.rows_[j];
   if (!row.is_finite || !other_row.is_finite) return std::nullopt;
-  effort_.Charge(length_ / 16);
+  effort_.Charge(length_ / kProductsInAStep);
 
-  const auto span = [&](absl::Span<const double> values, int64_t number) {
+  const auto span = [&](Values values, int64_t number) {
     return values.subspan(number * length_, length_);
   };
   const auto [sum, mass] = DotProduct(span(middles_, i), span(other.middles_, j));
@@ -88,4 +91,4 @@ std::optional<Terms> Panel::Products(int64_t i, const Panel& other, int64_t j) c
   return terms;
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -9,7 +9,7 @@
 #include "core/reference/effort.h"
 #include "core/reference/summation.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // Rows of intervals as their middles and radii, in scratch from `effort`.
 class Panel {
@@ -38,4 +38,4 @@ class Panel {
   absl::Span<double> radii_;
 };
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

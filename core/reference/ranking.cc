@@ -4,7 +4,7 @@
 #include <limits>
 #include <numeric>
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 constexpr int64_t kFirstKey = std::numeric_limits<int64_t>::min();
@@ -116,4 +116,4 @@ void Ranking::FindPositions(bool last) {
   }
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

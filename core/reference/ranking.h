@@ -9,7 +9,7 @@
 #include "core/reference/bound.h"
 #include "core/reference/effort.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // An element's place in an Order: the smaller key comes first.
 struct Key {
@@ -82,4 +82,4 @@ class Ranking {
   absl::Span<int64_t> next_open_;
 };
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -7,7 +7,7 @@
 #include "core/reference/statistics.h"
 #include "core/reference/task.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 class Reduction {
@@ -187,4 +187,4 @@ void Compute(ReductionOp op, Task& task) {
   if (task.result().size() > 0) Reduction(task).Run(op);
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -7,7 +7,7 @@
 
 #include "core/tensor/scalar.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 constexpr double kF64Roundoff = 0x1p-53;
@@ -176,4 +176,4 @@ int64_t Rounding::SumDepth(int64_t count) const {
   return std::clamp<int64_t>(count - 1, 0, accuracy_.sum_depth + (count / accuracy_.sum_block));
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

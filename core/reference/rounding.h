@@ -9,7 +9,7 @@
 #include "core/reference/interval.h"
 #include "core/tensor/dtype.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // What the values of `x` may become when cast to `dtype`, or stored as the result of an op. A float
 // that is out of an integer dtype's range may become anything.
@@ -79,4 +79,4 @@ class Rounding {
   double underflow_;
 };
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -5,7 +5,7 @@
 #include "core/reference/accumulate.h"
 #include "core/reference/functions.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 // A lane's exponentials, measured from the most that its maximum may be. An implementation measures
@@ -34,6 +34,7 @@ class Exponentials {
     const Rounding& rounding = task_.rounding();
     const Interval share = Widen(rounding.Divide(Term(x), sum_), rounding.Drift(1),
                                  x.hi == -kInfinity ? 0 : Underflow());
+    // No share is above 1 by more than the errors of its own term.
     Interval clipped = Clip(share, 0.0, 1 + rounding.Drift(4 * (Ulps() + 2)));
     clipped.nan = max_.nan;
     return clipped;
@@ -111,4 +112,4 @@ void LogSoftmax(Task& task, const Lane& lane, const Lane& result) {
   MapLane(task, lane, result, &Exponentials::LogShare);
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -5,10 +5,10 @@
 #include "core/reference/interval.h"
 #include "core/reference/task.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 Interval LogSumExp(Task& task, const Lane& lane);
 void Softmax(Task& task, const Lane& lane, const Lane& result);
 void LogSoftmax(Task& task, const Lane& lane, const Lane& result);
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

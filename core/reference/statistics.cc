@@ -9,7 +9,7 @@
 #include "core/reference/functions.h"
 #include "core/reference/summation.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 // The mean of the middles of a lane's elements, and the sum of their squared deviations from it.
@@ -122,12 +122,13 @@ struct Standardization {
   Bound scale;
 };
 
+Moments MomentsAboutZero(Task& task, const Lane& lane) {
+  const Bound mean_square = Average(task, SumOfPowers(task, lane, 2), Range::Of(lane.size()));
+  return {Interval::Of(0), mean_square.interval()};
+}
+
 Standardization Standardize(Task& task, const Lane& lane, bool centers, double epsilon) {
-  const Moments moments =
-      centers
-          ? MomentsOf(task, lane, 0)
-          : Moments{Interval::Of(0),
-                    Average(task, SumOfPowers(task, lane, 2), Range::Of(lane.size())).interval()};
+  const Moments moments = centers ? MomentsOf(task, lane, 0) : MomentsAboutZero(task, lane);
   if (!task.bounds()) {
     return {-moments.mean, Interval::Of(1 / std::sqrt(Bound(moments.variance).real() + epsilon))};
   }
@@ -178,4 +179,4 @@ void Normalize(Task& task, const Lanes& inputs, const Lanes& results, bool cente
   }
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

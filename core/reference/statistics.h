@@ -6,7 +6,7 @@
 #include "core/reference/interval.h"
 #include "core/reference/task.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 struct Moments {
   Interval mean;
@@ -23,4 +23,4 @@ Interval VectorNorm(Task& task, const Lane& lane, double order);
 // layer_norm if `centers`, else rms_norm.
 void Normalize(Task& task, const Lanes& inputs, const Lanes& results, bool centers);
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 bool IsExact(const Terms& terms, const Rounding& rounding) {
@@ -91,4 +91,4 @@ Interval IntervalSum::Total(const Rounding& rounding, SumOrder order) const {
   return BoundSum(terms, order, rounding) + unbounded_;
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

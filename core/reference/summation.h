@@ -7,7 +7,7 @@
 #include "core/reference/interval.h"
 #include "core/reference/rounding.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // A sum in about twice the precision of f64.
 class CompensatedSum {
@@ -63,4 +63,4 @@ class IntervalSum {
   Interval unbounded_ = Interval::Of(-0.0);  // The sum of the terms that may be infinite or NaN.
 };
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

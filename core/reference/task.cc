@@ -5,7 +5,7 @@
 #include "core/ops/op.h"
 #include "core/status/macros.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 Rounding RoundingIn(const Node& node, const Accuracy* accuracy) {
@@ -58,4 +58,4 @@ void Task::Refuse(absl::string_view cause) {
   Fail(Invalid(node_.origin, node_.origin.empty() ? "" : ": ", node_.op->name, ": ", cause));
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -13,7 +13,7 @@
 #include "core/reference/memory.h"
 #include "core/reference/rounding.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // A task either interprets, and gives each result element its value, or bounds, and gives it every
 // value that a correct implementation may. Code that only moves, orders or counts elements serves
@@ -69,4 +69,4 @@ void Compute(ReductionOp op, Task& task);
 void Compute(MatmulOp op, Task& task);
 void Compute(WriteOp op, Task& task);
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

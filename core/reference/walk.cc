@@ -7,7 +7,7 @@
 #include "core/ops/op.h"
 #include "core/status/macros.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 ValueIds ValuesUsedBy(const Node& node) {
@@ -85,4 +85,4 @@ absl::Status Walk(const Program& program, Memory& memory, const StopToken& stop,
   return absl::OkStatus();
 }
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

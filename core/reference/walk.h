@@ -8,11 +8,11 @@
 #include "core/reference/task.h"
 #include "core/status/stop.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 
 // Runs each node on `memory`, and frees storages as they die; those of inputs and outputs stay.
 // `inspect` sees each finished task while its operands are still as it read them.
 absl::Status Walk(const Program& program, Memory& memory, const StopToken& stop,
                   absl::FunctionRef<void(Task&)> inspect);
 
-}  // namespace stridewise
+}  // namespace stridewise::reference

@@ -13,6 +13,13 @@
 namespace stridewise {
 namespace {
 
+using reference::Array;
+using reference::Interval;
+using reference::Lanes;
+using reference::Memory;
+using reference::Task;
+using reference::Ulp;
+
 bool Gives(const Task& task, DType dtype) {
   return task.node().operand_dtype == dtype && task.result().dtype() == dtype;
 }
@@ -93,7 +100,7 @@ void PreferLastTie(Task& task) {
   for (const int64_t l : task.UpTo(task.result().size())) {
     const Scalar best = lanes[l][task.result()[l].range().lo].member();
     for (const int64_t i : task.UpTo(lanes.length())) {
-      if (lanes[l][i].member() == best) task.result().Set(l, Range::Of(i));
+      if (lanes[l][i].member() == best) task.result().Set(l, reference::Range::Of(i));
     }
   }
 }

@@ -16,7 +16,7 @@ struct Alteration {
   // The ops to fuzz with; it changes the first.
   std::vector<std::string> ops;
   // Sees each finished task of that op, and may overwrite its results.
-  void (*apply)(Task& task);
+  void (*apply)(reference::Task& task);
   DType dtype = DType::kF32;  // The dtype to fuzz with.
 };
 

@@ -13,7 +13,7 @@
 #include "core/reference/summation.h"
 #include "tests/status_matchers.h"
 
-namespace stridewise {
+namespace stridewise::reference {
 namespace {
 
 std::string Show(const Bound& bound, DType dtype = DType::kF64) { return ToString(bound, dtype); }
@@ -152,4 +152,4 @@ TEST(IntervalSumTest, IsExactJustWhenEveryPartialSumFits) {
 }
 
 }  // namespace
-}  // namespace stridewise
+}  // namespace stridewise::reference
