@@ -9,8 +9,9 @@
 
 namespace stridewise {
 
-// Operands have one dtype, which is the result's unless a comment says otherwise. Only kCopy, kCast,
-// kBitcast and kSelect take f16 or bf16. Integers wrap, and no operand makes a primitive trap.
+// Operands have one dtype, which is the result's unless a comment says otherwise. Only kCopy,
+// kCast, kBitcast and kSelect take f16 or bf16. Integers wrap, and no operand makes a primitive
+// trap.
 enum class Primitive : uint8_t {
   kCopy,
   kCast,     // As Cast() does, to the result's dtype; out-of-range floats give any integer.
@@ -64,7 +65,8 @@ bool IsComparison(Primitive primitive);
 int Cost(Primitive primitive);
 
 // kArgMax and kArgMin reduce (value, position) pairs. NaN beats every number, and the lowest
-// position wins a tie, so that like the others they may combine in any order.
+// position wins a tie, so that like the others they may combine in any order. If all the values
+// that a kReduce sees equal the identity, the position that it gives is unspecified.
 enum class Reducer : uint8_t { kSum, kProd, kMax, kMin, kArgMax, kArgMin };
 
 // A reduction's state: one value, or a value and its position.
@@ -75,9 +77,10 @@ using Tuple = absl::InlinedVector<T, 2>;
 Scalar Identity(Reducer reducer, int element, DType dtype);
 
 // Combines two states by calling apply(primitive, {operands}), so that the kernel builder and the
-// code generators share one definition.
+// code generators share one definition. `b_is_later` promises that b has the higher position.
 template <typename T, typename Apply>
-Tuple<T> Combine(Reducer reducer, const Tuple<T>& a, const Tuple<T>& b, const Apply& apply) {
+Tuple<T> Combine(Reducer reducer, const Tuple<T>& a, const Tuple<T>& b, const Apply& apply,
+                 bool b_is_later = false) {
   using enum Primitive;
   switch (reducer) {
     case Reducer::kSum:
@@ -96,8 +99,11 @@ Tuple<T> Combine(Reducer reducer, const Tuple<T>& a, const Tuple<T>& b, const Ap
     const T ordered = reducer == Reducer::kArgMax ? apply(kLe, {y, x}) : apply(kLe, {x, y});
     return apply(kOr, {ordered, apply(kNe, {x, x})});
   };
-  const T b_wins_tie = apply(kAnd, {no_worse(b[0], a[0]), apply(kLt, {b[1], a[1]})});
-  const T keep_a = apply(kAnd, {no_worse(a[0], b[0]), apply(kNot, {b_wins_tie})});
+  T keep_a = no_worse(a[0], b[0]);
+  if (!b_is_later) {
+    const T b_wins_tie = apply(kAnd, {no_worse(b[0], a[0]), apply(kLt, {b[1], a[1]})});
+    keep_a = apply(kAnd, {keep_a, apply(kNot, {b_wins_tie})});
+  }
   return {apply(kSelect, {keep_a, a[0], b[0]}), apply(kSelect, {keep_a, a[1], b[1]})};
 }
 

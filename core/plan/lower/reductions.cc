@@ -41,8 +41,13 @@ class ReductionLowering {
     return Iota(in_.graph(), IndexDType(count_), layout);
   }
 
-  Expr Locate(Reducer reducer, int element) const {
-    return Reduce(reducer, {x_, Positions(1)}, dims_, element);
+  // The extreme values, and where they first are.
+  Exprs Locate(Reducer reducer) const {
+    const Exprs tuple = {x_, Positions(1)};
+    const Expr value = Reduce(reducer, tuple, dims_, 0);
+    const Expr position = Reduce(reducer, tuple, dims_, 1);
+    const Expr all_tie = value == value.Like(Identity(reducer, 0, value.dtype()));
+    return {value, Where(all_tie, position.Like(0), position)};
   }
 
   Expr Run(Reducer reducer, const Exprs& tuple, DType dtype, int element = 0) const {
@@ -112,10 +117,10 @@ Exprs ReductionLowering::Lower(ReductionOp op) const {
     case Op::kAmax: case Op::kMax: return {Fold(kMax, x_)};
     case Op::kAmin: case Op::kMin: return {Fold(kMin, x_)};
     case Op::kAminmax: return {Fold(kMin, x_), Fold(kMax, x_)};
-    case Op::kMaxDim: return {Locate(kArgMax, 0), Locate(kArgMax, 1)};
-    case Op::kMinDim: return {Locate(kArgMin, 0), Locate(kArgMin, 1)};
-    case Op::kArgmax: return {Locate(kArgMax, 1)};
-    case Op::kArgmin: return {Locate(kArgMin, 1)};
+    case Op::kMaxDim: return Locate(kArgMax);
+    case Op::kMinDim: return Locate(kArgMin);
+    case Op::kArgmax: return {Locate(kArgMax)[1]};
+    case Op::kArgmin: return {Locate(kArgMin)[1]};
     case Op::kAll: return {Fold(kMin, Truth())};
     case Op::kAny: return {Fold(kMax, Truth())};
     case Op::kCountNonzero: return {Count(Truth())};

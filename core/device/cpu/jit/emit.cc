@@ -197,7 +197,7 @@ class KernelEmitter {
       } else {
         Elements terms = inner.empty() ? OperandsOf(id) : Take(id, inner, own);
         if (loop.lanes > 1) terms = PadTerms(id, terms, loop.lanes);
-        state = Merge(id, state, terms);
+        state = Merge(id, state, terms, inner.empty() && PositionsRise(id, loop.axis));
       }
       after.append(state.begin(), state.end());
     }
@@ -215,7 +215,12 @@ class KernelEmitter {
     return terms;
   }
 
-  Elements Merge(int id, const Elements& a, const Elements& b) {
+  bool PositionsRise(int id, int axis) const {
+    const Instruction& last = body_[body_[id].operands.back()];
+    return last.opcode == Opcode::kIndex && last.index.StrideAlong(axis) > 0;
+  }
+
+  Elements Merge(int id, const Elements& a, const Elements& b, bool b_is_later = false) {
     struct Typed {
       Value* value;
       DType dtype;
@@ -235,7 +240,7 @@ class KernelEmitter {
       return Typed{EmitPrimitive(ir_, primitive, from, to, values), to};
     };
     Elements merged;
-    for (const Typed& element : Combine(body_[id].reducer, typed(a), typed(b), apply)) {
+    for (const Typed& element : Combine(body_[id].reducer, typed(a), typed(b), apply, b_is_later)) {
       merged.push_back(element.value);
     }
     return merged;

@@ -108,6 +108,11 @@ TEST(CpuTest, ComputesAReductionOnlyOnce) {
             Scalar::Int(1));
 }
 
+TEST(CpuTest, FindsTheFirstOfElementsThatAllEqualTheIdentity) {
+  EXPECT_EQ(FirstElement("x = input(f32, [99]) - inf\nreturn cat([x, x[:1]]).argmax()"),
+            Scalar::Int(0));
+}
+
 TEST(CpuTest, InlinedFunctionsAreWithinTwoUlp) {
   // Every 4099th bit pattern, NaNs and subnormals included.
   const std::string text =
