@@ -52,7 +52,7 @@ struct Plan {
   std::vector<int64_t> buffer_bytes;
   std::vector<int> inputs;  // The buffer of each of the program's inputs.
   std::vector<Step> steps;
-  std::vector<Guard> guards;   // To check after the last step.
+  std::vector<Guard> guards;   // To check in order, as soon as each is computed.
   std::vector<Value> outputs;  // Their storages are buffers.
 };
 

@@ -36,9 +36,9 @@ class CpuExecutable final : public Executable {
         RETURN_IF_ERROR(
             std::visit([&](const auto& a) { return Perform(a, cursor, launch); }, action));
       }
-      for (const int buffer : step.releases) launch.buffers[buffer].reset();
+      for (const int buffer : step.releases) launch.buffers[buffer] = nullptr;
+      RETURN_IF_ERROR(CheckGuards(cursor, launch));
     }
-    RETURN_IF_ERROR(CheckGuards(launch));
     std::vector<Tensor> outputs;
     outputs.reserve(plan_.outputs.size());
     for (const Value& output : plan_.outputs) {
@@ -48,10 +48,11 @@ class CpuExecutable final : public Executable {
   }
 
  private:
-  // The schedule and the function that come next.
+  // The schedule, the function and the guard that come next.
   struct Cursor {
     const Schedule* schedule;
     const CompiledKernel* function;
+    size_t guard = 0;
   };
 
   absl::Status BindInputs(absl::Span<const BufferPtr> inputs, Launch& launch) const {
@@ -85,8 +86,11 @@ class CpuExecutable final : public Executable {
     return absl::OkStatus();
   }
 
-  absl::Status CheckGuards(const Launch& launch) const {
-    for (const Guard& guard : plan_.guards) {
+  // Checks the guards in order, as far as they have been computed.
+  absl::Status CheckGuards(Cursor& cursor, const Launch& launch) const {
+    for (; cursor.guard < plan_.guards.size(); ++cursor.guard) {
+      const Guard& guard = plan_.guards[cursor.guard];
+      if (launch.buffers[guard.source] == nullptr) break;
       const int64_t value = LoadScalar(DType::kI64, launch.Data(guard.source)).ToInt();
       if (value < guard.low || value > guard.high) {
         return absl::InvalidArgumentError(absl::Substitute(guard.message, value));

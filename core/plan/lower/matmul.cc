@@ -68,7 +68,9 @@ Exprs Decompose(MatmulOp op, const Operands& in) {
   const Node& node = in.node();
   const auto get = [&](absl::string_view name) { return Widen(in[name]); };
   const auto product = [&](Expr a, Expr b) { return Reshape(Product(a, b), in.result_shape()); };
+  // As in BLAS, a factor of 0 hides even a NaN.
   const auto scaled = [&](Expr x, absl::string_view name) {
+    if (node.Number(name).ToDouble() == 0) return Expand(x.Like(0), x.shape());
     return node.Number(name).ToDouble() == 1 ? x : x * x.Like(node.Number(name));
   };
   switch (op) {
@@ -76,8 +78,7 @@ Exprs Decompose(MatmulOp op, const Operands& in) {
       return {Unsqueeze(get("input"), 1) * get("vec2")};
     case MatmulOp::kAddmm: {
       const Expr y = scaled(product(get("mat1"), get("mat2")), "alpha");
-      // With a beta of 0, even a NaN in the input is ignored.
-      return {node.Number("beta").ToDouble() == 0 ? y : y + scaled(get("input"), "beta")};
+      return {y + scaled(get("input"), "beta")};
     }
     case MatmulOp::kLinear: {
       const Expr weight = get("weight");

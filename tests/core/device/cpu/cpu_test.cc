@@ -143,6 +143,18 @@ TEST(CpuTest, ReportsBadDataEvenWhereTheResultIsUnused) {
               StatusIs(StatusCode::kInvalidArgument, HasSubstr("division by zero")));
 }
 
+TEST(CpuTest, AWriteThatFailsLeavesItsTargetAlone) {
+  ASSERT_OK_AND_ASSIGN(
+      const Program program,
+      ParseProgram("x = input(i64, [2], data=[1, 2])\nreturn x.scatter_(0, x + 0, 7)"));
+  ASSERT_OK_AND_ASSIGN(const BoundInputs inputs, BindInputs(program));
+  ASSERT_OK_AND_ASSIGN(const auto executable, Cpu().Compile(program, StopToken::Never()));
+  EXPECT_THAT(executable->Run(inputs.buffers, {}),
+              StatusIs(StatusCode::kInvalidArgument, HasSubstr("index 2")));
+  EXPECT_THAT(ReadElements({DType::kI64, ContiguousLayout({2}), inputs.buffers[0]}),
+              testing::ElementsAre(Scalar::Int(1), Scalar::Int(2)));
+}
+
 TEST(CpuTest, DividesTheLeastIntegerByMinusOne) {
   EXPECT_EQ(FirstElement("x = input(i32, [2], data=[-2147483648, -1])\nreturn x[0] // x[1]"),
             Scalar::Int(INT32_MIN));
