@@ -33,12 +33,13 @@ Array ColumnsOf(const Array& x) {
   return x.rank() == 1 ? AsMatrix(x, 0) : x.MoveLast(OnlyDim(x.rank() - 2));
 }
 
-// As in BLAS, an operand whose factor is zero is not read, so its NaNs are lost.
+// As in BLAS, an operand whose factor is zero is not read, so its NaNs are lost. For the matrices
+// PyTorch does not always do so, and a bound admits both.
 Formula AddmmFormula(const Task& task, const Array& addend, const Array& left, const Array& right) {
   Formula formula{RowsOf(left), ColumnsOf(right)};
   const double alpha = task.node().Number("alpha").ToDouble();
   const double beta = task.node().Number("beta").ToDouble();
-  if (alpha == 0) {
+  if (alpha == 0 && !task.bounds()) {
     formula.rows = formula.rows.Narrow(1, 0, 0);
     formula.columns = formula.columns.Narrow(1, 0, 0);
   }
@@ -107,6 +108,8 @@ Bound Element(Task& task, const Formula& formula, int64_t i, const Bound& dot,
               const std::optional<Terms>& terms) {
   if (!formula.alpha && !formula.addend) return dot;
   Bound result = formula.alpha ? Times(task, *formula.alpha, dot) : dot;
+  const bool may_skip_product = formula.alpha && formula.alpha->Contains(Scalar::Int(0));
+  if (may_skip_product) result = Hull(result, ZeroOf(task.node().operand_dtype));
   std::optional<Bound> addend;
   if (formula.addend) {
     addend = (*formula.addend)[i];

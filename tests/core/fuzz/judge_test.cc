@@ -1,5 +1,6 @@
 #include "core/fuzz/judge.h"
 
+#include <cmath>
 #include <functional>
 #include <string>
 #include <vector>
@@ -57,6 +58,7 @@ std::vector<Claim> Claims() {
   const std::string close = "e = exp(input(f32, [3], data=[1.0, 0.5, 1.0]))\n";
   const std::string halves = "x = input(f16, [], data=[400.0])\n";
   const std::string offset = "x = input(f32, [3], data=[10000.0, 10001.0, 10002.0])\n";
+  const std::string unscaled = "x = ones(1, 1)\nreturn addmm(x, x * inf, x, alpha=0)";
   const std::string ties = "x = input(i32, [2], data=[5, 5])\n";
   return {
       {one + "return exp(x)", {2.7182825}, true, true},   // 3 ulp above e.
@@ -82,6 +84,9 @@ std::vector<Claim> Claims() {
       {close + "return cummax(e, 0).indices", {0, 0, 1}, false, false},
       {close + "return arange(10, 13).gather(0, argmax(e))", {12}, true, true},
       {close + "return arange(10, 13).gather(0, argmax(e))", {13}, false, false},
+      {unscaled, {1}, true, true},
+      {unscaled, {std::nan("")}, true, true},
+      {unscaled, {2}, false, false},
       {ties + "return argmax(x)", {1}, false, false},
       {ties + "return argsort(x)", {1, 0}, false, true},
       {ties + "return argsort(x, stable=True)", {1, 0}, false, false},
