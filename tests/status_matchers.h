@@ -12,9 +12,9 @@
 
 namespace stridewise {
 
-inline const absl::Status& StatusOf(const absl::Status& status) { return status; }
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
 template <typename T>
-const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
+absl::Status StatusOf(const absl::StatusOr<T>& result) {
   return result.status();
 }
 
@@ -24,7 +24,7 @@ MATCHER(IsOk, "") {
 }
 
 MATCHER_P2(StatusIs, code, message, "") {
-  const absl::Status& status = StatusOf(arg);
+  const absl::Status status = StatusOf(arg);
   *result_listener << status.ToString();
   return status.code() == code && testing::Value(std::string(status.message()), message);
 }

@@ -21,9 +21,9 @@ class ReductionSplitter {
         first_buffer_(first_buffer),
         partial_(kernel.axes),
         final_(kernel.axes) {
-    for (auto axis = kept.rbegin(); axis != kept.rend(); ++axis) {
-      in_slot_.AddStep(*axis, slot_elements_);
-      slot_elements_ *= kernel.axes[*axis].size;
+    for (size_t k = kept.size(); k-- > 0;) {
+      in_slot_.AddStep(kept[k], slot_elements_);
+      slot_elements_ *= kernel.axes[kept[k]].size;
     }
     in_scratch_ = in_slot_;
     if (slots > 1) {

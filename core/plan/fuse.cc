@@ -63,9 +63,7 @@ class Grouping {
       Place(term);
     }
     std::vector<Group> groups;
-    for (auto draft = drafts_.rbegin(); draft != drafts_.rend(); ++draft) {
-      groups.push_back(std::move(draft->group));
-    }
+    for (int g = Count() - 1; g >= 0; --g) groups.push_back(std::move(drafts_[g].group));
     return groups;
   }
 

@@ -46,7 +46,7 @@ class Inliner {
       : graph_(graph), in_memory_(in_memory) {}
 
   std::variant<Inlined, TermId> Run(const std::vector<TermId>& roots) {
-    const Domain domain = DomainOf(graph_[roots[0]]);
+    const StoreDomain domain = DomainOf(graph_[roots[0]]);
     Part whole;
     for (size_t k = 0; k < domain.sizes.size(); ++k) {
       const bool ordered = static_cast<int>(k) == domain.ordered;
@@ -385,11 +385,11 @@ class Inliner {
 
 }  // namespace
 
-Domain DomainOf(const Term& term) {
+StoreDomain DomainOf(const Term& term) {
   const bool updates = term.kind == TermKind::kUpdate;
   Layout layout = updates ? term.layout : term.image;
   if (updates && term.has_lookup()) layout.strides[term.dim] = term.lookup.stride;
-  Domain domain{LongDims(layout)};
+  StoreDomain domain{LongDims(layout)};
   auto* along = std::find(domain.dims.begin(), domain.dims.end(), term.dim);
   if (term.kind == TermKind::kScan) along = std::rotate(along, along + 1, domain.dims.end());
   if ((term.kind == TermKind::kScan || (updates && term.has_lookup())) &&

@@ -11,18 +11,18 @@
 namespace stridewise {
 
 // The loops that store a term: its dimensions longer than 1, outermost first.
-struct Domain {
+struct StoreDomain {
   Dims dims;
   Dims sizes;
   int ordered = -1;  // Which of them must run in order, if one must.
 
   // Whether one loop nest can store both terms.
-  bool Matches(const Domain& other) const {
+  bool Matches(const StoreDomain& other) const {
     return sizes == other.sizes && ordered == other.ordered;
   }
 };
 
-Domain DomainOf(const Term& term);
+StoreDomain DomainOf(const Term& term);
 
 struct Inlined {
   Kernel kernel;           // Its buffers are numbered by term.

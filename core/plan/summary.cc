@@ -26,8 +26,8 @@ KernelSummary Summarize(const Kernel& kernel, const Plan& /*plan*/) {
     if (Volume(kernel, axes) > Volume(kernel, busiest)) busiest = axes;
   }
   // Users come later in the body, and their loops lie further out.
-  for (auto user = kernel.body.rbegin(); user != kernel.body.rend(); ++user) {
-    for (const int axis : user->axes) {
+  for (size_t id = kernel.body.size(); id-- > 0;) {
+    for (const int axis : kernel.body[id].axes) {
       if (busiest[axis]) summary.domain.push_back(kernel.axes[axis].size);
       busiest.reset(axis);
     }

@@ -168,9 +168,9 @@ bool IsContiguous(const Iteration& iteration) {
 Layout DenseLayout(const Dims& shape, const Dims& order) {
   Layout layout{shape, Dims(shape.size())};
   int64_t stride = 1;
-  for (auto d = order.rbegin(); d != order.rend(); ++d) {
-    layout.strides[*d] = stride;
-    stride *= std::max<int64_t>(shape[*d], 1);
+  for (size_t k = order.size(); k-- > 0;) {
+    layout.strides[order[k]] = stride;
+    stride *= std::max<int64_t>(shape[order[k]], 1);
   }
   return layout;
 }

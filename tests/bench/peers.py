@@ -22,7 +22,11 @@ DTYPES = {
 
 TORCH_NAMES: dict[str, Any] = {
     **vars(torch.nn.functional),
-    **{name: getattr(torch, name) for name in dir(torch._C._VariableFunctions) if name in vars(torch)},
+    **{
+        name: getattr(torch, name)
+        for name in dir(torch._C._VariableFunctions)
+        if name in vars(torch)
+    },
     **{ours: getattr(torch, theirs) for ours, theirs in DTYPES.items()},
     "to": lambda x, dtype: x.to(dtype),
     "contiguous": lambda x: x.contiguous(),
