@@ -225,34 +225,42 @@ std::vector<Splittable> FindSplittable(const Kernel& kernel) {
   return found;
 }
 
+// If the vectors of a partial pass would go down long columns, one strip after another, makes it go
+// across a few rows at a time instead. Returns whether it did.
+bool GoByRows(Draft& draft, double extent) {
+  const Tuning& tuning = draft.tuning;
+  const int kept_rank = static_cast<int>(draft.axes.size()) - draft.reduced_rank;
+  const int v = draft.vector;
+  if (v < 0 || v >= kept_rank || draft.shape[v] <= draft.granules[v] ||
+      Measure(draft.kernel).bytes_read < tuning.least_bytes_to_go_by_rows) {
+    return false;
+  }
+  Dims granules = draft.granules;
+  int64_t width = 1;
+  for (int d = v; d < kept_rank; ++d) {
+    granules[d] = d == v ? draft.InWholeVectors(tuning.columns_per_task) : tuning.rows_per_call;
+    width *= std::min(draft.shape[d], granules[d]);
+  }
+  const int64_t rows = std::max(tuning.rows_per_call, tuning.least_elements_per_call / width);
+  if (extent <= static_cast<double>(2 * rows)) return false;
+  draft.rows_per_call = rows;
+  draft.granules = granules;
+  draft.points = width * std::max(tuning.rows_per_slot, 2 * rows);
+  return true;
+}
+
 // The first pass of a split, if splitting pays.
 std::optional<Draft> DraftPartialPass(Kernel partial, const Machine& machine) {
   AxisList axes = partial.body[FindAll(partial, Opcode::kStore)[0]].axes;
   const AxisList reduced = partial.body[FindAll(partial, Opcode::kReduce).back()].axes;
   const double results = Volume(partial, SetOf(axes));
-  const double extent = Volume(partial, SetOf(reduced));
-  const int kept_rank = static_cast<int>(axes.size());
-  const KernelCost cost = Measure(partial);
+  const double most_work =
+      results < kFewResults ? 2 * machine.tuning.task_work : kMostWorkPerResult;
+  const bool is_long = Measure(partial).work / results > most_work;
   axes.insert(axes.end(), reduced.begin(), reduced.end());
   Draft draft(std::move(partial), axes, machine);
   draft.reduced_rank = static_cast<int>(reduced.size());
-  const Tuning& tuning = machine.tuning;
-  const int v = draft.vector;
-  if (v >= 0 && v < kept_rank && draft.shape[v] > draft.granules[v] &&
-      extent > 2 * tuning.rows_per_call && cost.bytes_read >= tuning.least_bytes_to_go_by_rows) {
-    draft.rows_per_call = tuning.rows_per_call;
-    draft.granules[v] = draft.InWholeVectors(tuning.columns_per_task);
-    int64_t width = std::min(draft.shape[v], draft.granules[v]);
-    for (int d = v + 1; d < kept_rank; ++d) {
-      draft.granules[d] = tuning.rows_per_call;
-      width *= std::min(draft.shape[d], tuning.rows_per_call);
-    }
-    draft.points = width * tuning.rows_per_slot;
-    return draft;
-  }
-  const double work_per_result = cost.work / results;
-  if (work_per_result > (results < kFewResults ? 2 * tuning.task_work : kMostWorkPerResult))
-    return draft;
+  if (GoByRows(draft, Volume(draft.kernel, SetOf(reduced))) || is_long) return draft;
   return std::nullopt;
 }
 

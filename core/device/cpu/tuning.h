@@ -16,6 +16,7 @@ struct Tuning {
   // A reduction down columns goes a few rows at a time, over partial results that stay in cache.
   double least_bytes_to_go_by_rows = 1 << 18;
   int64_t rows_per_call = 8;
+  int64_t least_elements_per_call = 4096;
   int64_t rows_per_slot = 512;
   int64_t columns_per_task = 2048;
 

@@ -1,6 +1,7 @@
 #include "core/device/cpu/jit/arithmetic.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/device/cpu/jit/math.h"
 #include "llvm/IR/PatternMatch.h"
@@ -79,6 +80,26 @@ Value* EmitFloatExtreme(Ir& ir, llvm::CmpInst::Predicate a_wins, Value* a, Value
   return ir.CreateSelect(ir.CreateFCmpUNO(a, a), a, extreme);
 }
 
+// While the quotient is a small enough integer, one FMA leaves the exact remainder, less the
+// divisor if the division rounded up. Otherwise the C library does it, lane by lane.
+Value* EmitFloatRemainder(Ir& ir, Value* a, Value* b) {
+  if (!ir.host().has_fma) return ir.CreateFRem(a, b);
+  llvm::Type* type = a->getType();
+  const auto number = [&](double value) { return llvm::ConstantFP::get(type, value); };
+  Value* dividend = ir.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, a);
+  Value* divisor = ir.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, b);
+  Value* quotient =
+      ir.CreateUnaryIntrinsic(llvm::Intrinsic::trunc, ir.CreateFDiv(dividend, divisor));
+  Value* rest = ir.CreateIntrinsic(llvm::Intrinsic::fma, {type},
+                                   {ir.CreateFNeg(quotient), divisor, dividend});
+  rest = ir.CreateSelect(ir.CreateFCmpOLT(rest, number(0)), ir.CreateFAdd(rest, divisor), rest);
+  const double limit = std::ldexp(1.0, type->getFPMantissaWidth() - 1);
+  Value* is_hard = ir.CreateOr(ir.CreateFCmpOGE(quotient, number(limit)),
+                               ir.CreateFCmpOEQ(divisor, number(HUGE_VAL)));
+  return ir.If(ir.AnyLane(is_hard), [&] { return Values{ir.CreateFRem(a, b)}; },
+               {ir.CreateCopySign(rest, a)})[0];
+}
+
 Value* EmitFloatPrimitive(Ir& ir, Primitive primitive, Value* a, Value* b) {
   using enum Primitive;
   // clang-format off
@@ -89,7 +110,7 @@ Value* EmitFloatPrimitive(Ir& ir, Primitive primitive, Value* a, Value* b) {
     case kSub: return ir.CreateFSub(a, b);
     case kMul: return ir.CreateFMul(a, b);
     case kDiv: return ir.CreateFDiv(a, b);
-    case kRem: return ir.CreateFRem(a, b);
+    case kRem: return EmitFloatRemainder(ir, a, b);
     case kMax: return EmitFloatExtreme(ir, llvm::CmpInst::FCMP_OGT, a, b);
     case kMin: return EmitFloatExtreme(ir, llvm::CmpInst::FCMP_OLT, a, b);
     case kEq: return ir.CreateFCmpOEQ(a, b);
@@ -124,9 +145,8 @@ Value* EmitIntegerPower(Ir& ir, Value* base, Value* exponent) {
             ir.CreateMul(state[1], state[1]), ir.CreateLShr(state[2], 1)};
   };
   return ir.Repeat(
-      {IntLike(base, 1), base, exponent}, square_and_multiply, [&](const Values& state) {
-        return ir.CreateIsNotNull(Ir::Lanes(base) > 1 ? ir.CreateOrReduce(state[2]) : state[2]);
-      })[0];
+      {IntLike(base, 1), base, exponent}, square_and_multiply,
+      [&](const Values& state) { return ir.AnyLane(ir.CreateIsNotNull(state[2])); })[0];
 }
 
 Value* EmitIntegerPrimitive(Ir& ir, Primitive primitive, DType dtype, Value* a, Value* b) {

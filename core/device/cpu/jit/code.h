@@ -13,6 +13,7 @@ namespace stridewise {
 struct Host {
   std::string processor;
   int vector_bytes = 16;
+  bool has_fma = false;
 };
 
 // A kernel with every choice made. Equal ones share their machine code.

@@ -72,9 +72,9 @@ absl::StatusOr<Compiler> Compiler::ForHost() {
       .setCodeModel(llvm::CodeModel::Small);
   auto engine = std::make_shared<Engine>(target);
   const std::vector<std::string>& features = target.getFeatures().getFeatures();
-  const bool is_wide =
-      llvm::is_contained(features, "+avx2") && llvm::is_contained(features, "+fma");
-  engine->host = {target.getCPU(), is_wide ? 32 : 16};
+  const bool has_fma = llvm::is_contained(features, "+fma");
+  const bool is_wide = has_fma && llvm::is_contained(features, "+avx2");
+  engine->host = {target.getCPU(), is_wide ? 32 : 16, has_fma};
   ASSIGN_OR_RETURN(
       engine->jit,
       ToStatusOr(llvm::orc::LLJITBuilder().setJITTargetMachineBuilder(std::move(target)).create()));

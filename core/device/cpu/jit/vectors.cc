@@ -57,6 +57,10 @@ llvm::Value* Ir::Slice(llvm::Value* vector, int first, int lanes) {
   return Pick(vector, lanes, [&](int lane) { return first + lane < width ? first + lane : -1; });
 }
 
+llvm::Value* Ir::AnyLane(llvm::Value* conditions) {
+  return conditions->getType()->isVectorTy() ? CreateOrReduce(conditions) : conditions;
+}
+
 llvm::Value* Ir::Join(Values vectors) {
   while (vectors.size() > 1) {
     llvm::SmallVector<int, 32> mask(size_t{2} * Lanes(vectors[0]));

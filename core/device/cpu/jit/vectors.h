@@ -35,6 +35,7 @@ class Ir : public llvm::IRBuilder<> {
                     llvm::Value* other = nullptr);
   // `lanes` lanes from `first` on, with zeros past the end.
   llvm::Value* Slice(llvm::Value* vector, int first, int lanes);
+  llvm::Value* AnyLane(llvm::Value* conditions);
   // Joins a power of two of equal vectors.
   llvm::Value* Join(Values vectors);
 

@@ -133,6 +133,25 @@ TEST(CpuTest, InlinedFunctionsAreWithinTwoUlp) {
   }
 }
 
+TEST(CpuTest, FloatRemaindersAreExact) {
+  for (const char* operands : {
+           "a = input(f32, [9999], low=-1e6, high=1e6)\nb = input(f32, [9999]) * 4 + 8",
+           "b = input(f32, [9999])\na = b * arange(9999)",
+           "a = input(f64, [9999]) * 1e12\nb = input(f64, [9999]) * 1e-3",
+           "a, b = input(i32, [2, 9999], low=-2147483648, high=2147483647).view(f32)",
+           "a, b = input(i32, [2, 9999], high=20000000).view(f32)",
+       }) {
+    ASSERT_OK_AND_ASSIGN(const std::vector<Tensor> outputs,
+                         RunText(absl::StrCat(operands, "\nreturn a, b, fmod(a, b)")));
+    std::vector<Scalar> expected = ReadElements(outputs[0]);
+    const std::vector<Scalar> divisors = ReadElements(outputs[1]);
+    for (size_t i = 0; i < expected.size(); ++i) {
+      expected[i] = Scalar::Float(std::fmod(expected[i].ToDouble(), divisors[i].ToDouble()));
+    }
+    EXPECT_TRUE(ReadElements(outputs[2]) == expected) << operands;
+  }
+}
+
 TEST(CpuTest, ReportsBadDataEvenWhereTheResultIsUnused) {
   const std::string inputs = "x = input(i32, [3], data=[4, 0, -1])\n";
   EXPECT_THAT(RunText(inputs + "y = x.gather(0, x[:2].long())\nreturn x"),
@@ -207,6 +226,7 @@ TEST(CpuTest, PassesAShortCampaignWhenEverythingIsSplitAndTiled) {
                     .task_work = 16,
                     .least_bytes_to_go_by_rows = 1,
                     .rows_per_call = 1,
+                    .least_elements_per_call = 1,
                     .rows_per_slot = 3,
                     .columns_per_task = 1,
                     .least_transposed_side = 2,
