@@ -15,5 +15,4 @@ target_link_libraries(stridewise_server PRIVATE
 # Objects do not pass through a static library to the programs that link it.
 target_link_libraries(stridewise_server INTERFACE $<TARGET_OBJECTS:stridewise_health_proto>)
 add_dependencies(stridewise_server stridewise_health_proto)
-set_source_files_properties(options.cc PROPERTIES
-  COMPILE_DEFINITIONS STRIDEWISE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(stridewise_server PRIVATE STRIDEWISE_VERSION="${PROJECT_VERSION}")

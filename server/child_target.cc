@@ -144,7 +144,7 @@ absl::StatusOr<std::vector<Answer>> ChildTarget::Run(absl::Span<const Trial> tri
     if (child_ == nullptr) {
       ASSIGN_OR_RETURN(child_, Child::Start(options_, allocator_, stop));
     }
-    const absl::Status status = Exchange(trials.subspan(answers.size()), stop, answers);
+    absl::Status status = Exchange(trials.subspan(answers.size()), stop, answers);
     if (status.ok()) break;
     const std::string death = std::exchange(child_, nullptr)->End();
     RETURN_IF_ERROR(stop.Check());

@@ -69,12 +69,13 @@ TEST(StopTest, ADeadlineFreesTheWorker) {
 TEST(StopTest, ADeadlineEndsTheWaitForAWorker) {
   const TestServer server({.workers = 1});
   StopToken stop;
-  const std::future<absl::Status> run = StartEndlessRun(server, stop);
+  std::future<absl::Status> run = StartEndlessRun(server, stop);
   EXPECT_THAT(server.client().Run(Running("return ones(1)"), {}, Within(milliseconds(100))),
               StatusIs(kDeadlineExceeded, _));
   EXPECT_TRUE(Eventually([&] { return server.Metric("stridewise_requests_in_flight") == 1; }));
   EXPECT_EQ(server.Metric("stridewise_workers_busy"), 1);
   stop.Cancel();
+  EXPECT_THAT(run.get(), StatusIs(kCancelled, _));
 }
 
 TEST(StopTest, ShutdownCancelsWhatOutlastsItsGrace) {
