@@ -255,6 +255,7 @@ std::string ExplainMissingSubcommand(const std::vector<std::string>& words) {
   if (words.empty()) return "a subcommand is required";
   if (absl::EndsWith(words[0], ".sw")) return "to run a program, put `run` before its name";
   std::vector<std::string> names;
+  names.reserve(kSubcommands.size());
   for (const SubcommandEntry& entry : kSubcommands) names.emplace_back(entry.name);
   return absl::StrCat("there is no subcommand '", words[0], "'", SuggestName(words[0], names));
 }

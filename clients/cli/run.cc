@@ -52,6 +52,7 @@ absl::Status PrepareOutputDir(const Flags& flags) {
 absl::StatusOr<std::vector<std::string>> SaveOutputs(const Flags& flags, const std::string& file,
                                                      const RunResult& result) {
   std::vector<NamedTensor> tensors;
+  tensors.reserve(result.outputs.size() + result.mutated_inputs.size());
   for (const Tensor& output : result.outputs) {
     tensors.push_back({std::to_string(tensors.size()), output});
   }

@@ -14,6 +14,7 @@ namespace {
 std::string Formatted(DType dtype, const Layout& layout, const std::vector<double>& storage) {
   Tensor tensor = *AllocateTensor(dtype, {std::ssize(storage)}, DefaultAllocator());
   std::vector<Scalar> elements;
+  elements.reserve(storage.size());
   for (const double value : storage) elements.push_back(Scalar::Float(value));
   WriteElements(elements, tensor);
   tensor.layout = layout;

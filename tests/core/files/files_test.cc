@@ -49,6 +49,7 @@ std::string Show(const absl::StatusOr<Tensor>& tensor) {
 Tensor Holding(DType dtype, const Dims& shape, const std::vector<double>& values) {
   Tensor tensor = *AllocateTensor(dtype, shape, DefaultAllocator());
   std::vector<Scalar> elements;
+  elements.reserve(values.size());
   for (const double value : values) elements.push_back(Scalar::Float(value));
   WriteElements(elements, tensor);
   return tensor;

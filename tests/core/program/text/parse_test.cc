@@ -165,6 +165,7 @@ TEST(ParseTest, NamesInputsAfterTheirVariables) {
                                     "a = input(u8, [1], base=a)\n"
                                     "return a"));
   std::vector<std::string> names;
+  names.reserve(program.inputs.size());
   for (const Input& input : program.inputs) names.push_back(input.spec.name);
   EXPECT_THAT(names, ElementsAre("a", "input2", "input2_2", "a_2"));
   EXPECT_EQ(program.inputs[3].spec.base, 0);
@@ -205,8 +206,7 @@ TEST(ParseTest, ReadsFilesAsPeopleSaveThem) {
            "from torch import (\n  add,\n)\n" + clean,
            "\tx = input(f32, [2])\n  # A comment.\n\n\treturn x + 1",
            "x = input(f32, [2]); y = x + 1; return y;",
-           "x = input(\n  f32,  # )\n[2,],\n)\n\u03B1 = x \\\n  + 1\nreturn (\u03B1,)  # No "
-           "newline.",
+           "x = input(\n  f32,  # )\n[2,],\n)\n\u03B1 = x \\\n  + 1\nreturn (\u03B1,)  # End",
        }) {
     EXPECT_EQ(Plainly(text), clean) << text;
   }

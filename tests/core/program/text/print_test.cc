@@ -26,13 +26,13 @@ TEST(PrintTest, LeavesPlainTextAsItIs) {
            "x = input(u8, [2], strides=[2], storage=[1, 9, 2])\nreturn x\n",
            "x = input(u8, [2], storage=[1, 2, 0])\nreturn x\n",
            "x = input(u8, [2, 2], strides=[1, 1], storage=[1, 2, 3])\nreturn x\n",
-           "x = input(f64, [4, 4], low=1, high=2.5, density=0.5)\n"
-           "y = input(f64, [2], offset=3, base=x)\nreturn y\n",
+           "x = input(f64, [4, 4], low=1, high=2.5, density=0.5)\nreturn x\n",
+           "x = input(f64, [4, 4])\ny = input(f64, [2], offset=3, base=x)\nreturn y\n",
            "t0 = input(f32, [2])\nt1, = chunk(t0, 1)\nreturn t1\n",
            "x = input(f32, [0])\nunbind(x)\nreturn x\n",
            "x = input(f32, [2])\nsilu(x, inplace=True)\ntorch.ops.aten.gelu_(x)\nreturn x\n",
-           "x = input(f32, [2])\nt0 = zeros([0])\nt1 = zeros([0], dtype=i64)\n"
-           "max(x, 0, keepdim=True, out=(t0, t1))\nreturn t0, t1\n",
+           "t0 = ones([2])\nt1 = ones([0])\nt2 = arange(0)\nmax(t0, 0, out=(t1, t2))\nreturn t1, "
+           "t2\n",
        }) {
     EXPECT_EQ(Reprinted(text), text);
   }
@@ -73,6 +73,7 @@ TEST(PrintTest, GeneratedProgramsReadBackTheSame) {
     ASSERT_OK_AND_ASSIGN(const Program parsed, ParseProgram(text));
     // Text declares its inputs first, and so numbers values as Rebuild does.
     std::vector<InputSpec> inputs;
+    inputs.reserve(generated.inputs.size());
     for (const Input& input : generated.inputs) inputs.push_back(input.spec);
     ASSERT_OK_AND_ASSIGN(const Program renumbered, Rebuild(generated, inputs));
     ExpectSameProgram(renumbered, parsed);
