@@ -196,6 +196,7 @@ absl::StatusOr<Object> Evaluator::EvaluateName(const Expression& name) {
     return found->second;
   if (std::optional<Object> found = LookUp(Scope::kGlobal, name.word)) return *std::move(found);
   std::vector<std::string> assigned;
+  assigned.reserve(variables_.size());
   for (const auto& variable : variables_) assigned.push_back(variable.first);
   return UnknownName(Scope::kGlobal, name.word, std::move(assigned));
 }

@@ -34,6 +34,7 @@ bool IsGiven(const Object& argument) { return As<None>(argument) == nullptr; }
 
 absl::StatusOr<InputArguments> MatchInputArguments(const Arguments& arguments) {
   std::vector<std::string> names;
+  names.reserve(kInputParameters.size());
   for (const auto& parameter : kInputParameters) names.emplace_back(parameter.first);
   if (arguments.positional.size() > names.size()) return Invalid("too many arguments");
   InputArguments matched;

@@ -145,6 +145,7 @@ class ProgramPrinter {
   std::string CallText(const Node& node) {
     const Spelled spelled = SpellArguments(node);
     std::vector<std::string> parts;
+    parts.reserve(node.args.size() + 1);
     for (const Arg& arg : spelled.positional) parts.push_back(ArgText(arg));
     for (const NamedArg& arg : spelled.named) parts.push_back(arg.name + "=" + ArgText(arg.value));
     if (WritesByFlag(node)) parts.emplace_back("inplace=True");
