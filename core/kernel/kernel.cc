@@ -57,8 +57,8 @@ std::vector<bool> NeededBy(const Kernel& kernel, const std::vector<int>& roots) 
   return needed;
 }
 
-Kernel Extract(const Kernel& kernel, const std::vector<int>& stores) {
-  const std::vector<bool> needed = NeededBy(kernel, stores);
+Kernel Extract(const Kernel& kernel, const std::vector<int>& roots) {
+  const std::vector<bool> needed = NeededBy(kernel, roots);
   Kernel result;
   std::vector<int> new_axes(kernel.axes.size(), -1);
   const auto renumber = [&](int axis) {

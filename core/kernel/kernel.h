@@ -84,8 +84,8 @@ std::vector<int> FindAll(const Kernel& kernel, Opcode opcode);
 // For each instruction, whether it is one of `roots` or one of them uses it, however indirectly.
 std::vector<bool> NeededBy(const Kernel& kernel, const std::vector<int>& roots);
 
-// The kernel that performs only `stores`, with unused instructions and axes removed.
-Kernel Extract(const Kernel& kernel, const std::vector<int>& stores);
+// The kernel that computes only `roots`, with unused instructions and axes removed.
+Kernel Extract(const Kernel& kernel, const std::vector<int>& roots);
 
 // The least and the greatest value of an index.
 struct IndexRange {

@@ -6,7 +6,7 @@
 namespace stridewise {
 
 int Cost(const Instruction& instruction) {
-  if (instruction.opcode == Opcode::kApply) return Cost(instruction.primitive);
+  if (instruction.opcode == Opcode::kApply) return Cost(instruction.primitive, instruction.dtype);
   return instruction.opcode == Opcode::kConstant ? 0 : 1;
 }
 
@@ -38,6 +38,14 @@ KernelCost Measure(const Kernel& kernel) {
     cost.bytes_read += std::min(read.touched, read.end - read.first);
   }
   return cost;
+}
+
+double WorkFor(const Kernel& kernel, int id) { return Measure(Extract(kernel, {id})).work; }
+
+int CodeSize(const Kernel& kernel) {
+  int size = 0;
+  for (const Instruction& instruction : kernel.body) size += Cost(instruction);
+  return size;
 }
 
 const char* TemplateName(const Kernel& kernel) {

@@ -15,6 +15,12 @@ int Cost(const Instruction& instruction);
 
 KernelCost Measure(const Kernel& kernel);
 
+// The work of instruction `id` and of all that it needs.
+double WorkFor(const Kernel& kernel, int id);
+
+// The summed cost of the instructions, which stands for how long they take to compile.
+int CodeSize(const Kernel& kernel);
+
 // "row" if the kernel makes several passes over a row, "multi-agg" if it has several aggregates in
 // one pass, and else "cell".
 const char* TemplateName(const Kernel& kernel);

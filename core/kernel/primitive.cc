@@ -8,11 +8,13 @@ bool IsComparison(Primitive primitive) {
   return primitive >= Primitive::kEq && primitive <= Primitive::kLe;
 }
 
-int Cost(Primitive primitive) {
+int Cost(Primitive primitive, DType dtype) {
   using enum Primitive;
   if (primitive == kCopy || primitive == kBitcast) return 0;
-  if (primitive == kDiv || primitive == kSqrt) return 5;
-  if (primitive == kRem || primitive == kPow) return 60;
+  if (primitive == kPow) return 60;
+  // Processors divide integers one lane at a time.
+  if (primitive == kDiv || primitive == kRem) return IsFloat(dtype) && primitive == kDiv ? 5 : 30;
+  if (primitive == kSqrt) return 5;
   return primitive >= kExp ? 20 : 1;
 }
 

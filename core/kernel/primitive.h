@@ -61,8 +61,8 @@ enum class Primitive : uint8_t {
 
 bool IsComparison(Primitive primitive);
 
-// About how many additions take as long.
-int Cost(Primitive primitive);
+// About how many additions take as long, for a result of `dtype`.
+int Cost(Primitive primitive, DType dtype);
 
 // kArgMax and kArgMin reduce (value, position) pairs. NaN beats every number, and the lowest
 // position wins a tie, so that like the others they may combine in any order. If all the values

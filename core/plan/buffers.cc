@@ -16,6 +16,7 @@ class BufferAssignment {
         buffers_(graph_.size(), -1),
         last_use_(graph_.size()) {
     for (size_t g = 0; g < groups.size(); ++g) {
+      for (const TermId store : groups[g].stores) last_use_[store] = g;
       for (const TermId read : groups[g].reads) last_use_[read] = g;
     }
     for (const TermId result : lowered.Results()) last_use_[result] = kToTheEnd;
@@ -36,10 +37,12 @@ class BufferAssignment {
       step.actions.emplace_back(std::move(kernel));
     }
     AddLibraryCall(group.stores[0], step);
-    for (const TermId read : group.reads) {
-      const int buffer = buffers_[read];
-      if (last_use_[read] == g && holders_[buffer] == read && buffer >= input_buffers_) {
-        step.releases.push_back(buffer);
+    for (const std::vector<TermId>* terms : {&group.reads, &group.stores}) {
+      for (const TermId term : *terms) {
+        const int buffer = buffers_[term];
+        if (last_use_[term] == g && holders_[buffer] == term && buffer >= input_buffers_) {
+          step.releases.push_back(buffer);
+        }
       }
     }
     plan_.steps.push_back(std::move(step));
@@ -115,7 +118,7 @@ class BufferAssignment {
   Plan plan_;
   int input_buffers_ = 0;         // The first buffers are the caller's.
   std::vector<int> buffers_;      // By term.
-  std::vector<size_t> last_use_;  // By term: the last group that reads it.
+  std::vector<size_t> last_use_;  // By term: the last group that stores or reads it.
   std::vector<TermId> holders_;   // By buffer: the term that it holds now.
 };
 

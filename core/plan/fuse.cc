@@ -18,7 +18,7 @@ namespace {
 
 // A term may join one of this many groups that run next.
 constexpr int kGroupsToTry = 4;
-constexpr size_t kMostMergedInstructions = 400;
+constexpr int kMostMergedCost = 500;
 constexpr size_t kMostMergedStores = 16;
 // Moving a byte to or from memory takes about as long as this many lanes of vector addition.
 constexpr double kWorkPerByte = 4;
@@ -52,7 +52,8 @@ class Grouping {
         required_(required),
         stored_(StoreShared(graph, results, required)),
         is_result_(graph.size()),
-        readers_(graph.size()) {
+        readers_(graph.size()),
+        replaced_in_(graph.size(), -1) {
     for (const TermId result : results) is_result_[result] = true;
   }
 
@@ -60,7 +61,7 @@ class Grouping {
     for (const TermId term : PlacingOrder()) {
       if (!is_result_[term] && readers_[term].empty()) continue;
       RETURN_IF_ERROR(stop.Check());
-      Place(term);
+      RETURN_IF_ERROR(Place(term));
     }
     std::vector<Group> groups;
     for (int g = Count() - 1; g >= 0; --g) groups.push_back(std::move(drafts_[g].group));
@@ -71,6 +72,7 @@ class Grouping {
   struct Draft {
     Group group;
     std::vector<TermId> absorbed;  // Terms marked as stored, that it computes for itself.
+    int cost = 0;
   };
 
   // Users come before their operands. An update that nothing reads comes first, and so runs last,
@@ -94,16 +96,24 @@ class Grouping {
     stored_[term] = true;
   }
 
-  void Place(TermId term) {
-    if (!NeedsKernel(graph_[term])) return Commit(Count(), WithoutKernel(term));
-    Draft alone = Alone(term);
+  absl::Status Place(TermId term) {
+    ASSIGN_OR_RETURN(Draft alone, NeedsKernel(graph_[term]) ? Alone(term) : WithoutKernel(term));
+    if (alone.group.kernels.empty() || !JoinAny(alone)) Commit(Count(), std::move(alone));
+    return absl::OkStatus();
+  }
+
+  bool JoinAny(const Draft& alone) {
+    const TermId term = alone.group.stores[0];
     const std::set<int>& readers = readers_[term];
     const int first_reader = readers.empty() ? 0 : *readers.rbegin();
-    if (readers.size() == 1 && !required_[term] && Join(first_reader, alone, false)) return;
-    for (int g = Count() - 1; g >= std::max(first_reader, Count() - kGroupsToTry); --g) {
-      if (Join(g, alone, true)) return;
+    if (readers.size() == 1 && !is_result_[term] && graph_[term].is_fusible() &&
+        Join(first_reader, alone, false)) {
+      return true;
     }
-    Commit(Count(), std::move(alone));
+    for (int g = Count() - 1; g >= std::max(first_reader, Count() - kGroupsToTry); --g) {
+      if (Join(g, alone, true)) return true;
+    }
+    return false;
   }
 
   int Count() const { return static_cast<int>(drafts_.size()); }
@@ -121,13 +131,14 @@ class Grouping {
   }
 
   // The group of `id` alone, storing whatever stands in its way.
-  Draft Alone(TermId id) {
+  absl::StatusOr<Draft> Alone(TermId id) {
     const Term& term = graph_[id];
     const bool updates = term.kind == TermKind::kUpdate;
     if (updates) Require(term.operands[0]);
     while (true) {
       std::variant<Draft, TermId> attempt = Build({id}, {id});
       if (const TermId* obstacle = std::get_if<TermId>(&attempt)) {
+        if (stored_[*obstacle]) return absl::InternalError("planning is stuck; please report this");
         Require(*obstacle);
         continue;
       }
@@ -146,7 +157,7 @@ class Grouping {
     std::variant<Inlined, TermId> attempt =
         Inline(graph_, stores, [&](TermId term) { return stored_[term] && !Has(absorbed, term); });
     if (const TermId* obstacle = std::get_if<TermId>(&attempt)) return *obstacle;
-    auto& [kernel, nodes] = std::get<Inlined>(attempt);
+    auto& [kernel, cost, nodes] = std::get<Inlined>(attempt);
     std::set<TermId> reads;
     for (const int load : FindAll(kernel, Opcode::kLoad)) reads.insert(kernel.body[load].buffer);
     for (const TermId store : stores) {
@@ -154,14 +165,17 @@ class Grouping {
     }
     Group group{stores, {reads.begin(), reads.end()}, SeparateStores(kernel), std::move(nodes)};
     for (Kernel& part : group.kernels) part = CoalesceAxes(std::move(part));
-    return Draft{std::move(group), absorbed};
+    return Draft{std::move(group), absorbed, cost};
   }
 
   // Lets group `g` compute the term of `alone` too, and store it if `store`, where that saves time.
   bool Join(int g, const Draft& alone, bool store) {
     const TermId term = alone.group.stores[0];
     const Group& group = drafts_[g].group;
-    if (group.kernels.empty()) return false;
+    const auto is_replaced_sooner = [&](TermId read) { return replaced_in_[read] > g; };
+    const std::vector<TermId>& reads = alone.group.reads;
+    if (group.kernels.empty() || std::any_of(reads.begin(), reads.end(), is_replaced_sooner))
+      return false;
     std::vector<TermId> stores = group.stores;
     if (store) {
       if (stores.size() >= kMostMergedStores) return false;
@@ -172,7 +186,7 @@ class Grouping {
     absorbed.push_back(term);
     std::variant<Draft, TermId> attempt = Build(stores, absorbed);
     Draft* joined = std::get_if<Draft>(&attempt);
-    if (joined == nullptr || !IsSound(joined->group, absorbed) ||
+    if (joined == nullptr || !IsSound(*joined) ||
         TimeOf(joined->group) >= TimeOf(group) + TimeOf(alone.group)) {
       return false;
     }
@@ -180,13 +194,16 @@ class Grouping {
     return true;
   }
 
-  bool IsSound(const Group& group, const std::vector<TermId>& absorbed) const {
-    const auto is_quick = [](const Kernel& k) { return k.body.size() <= kMostMergedInstructions; };
-    const auto is_absorbed = [&](TermId term) { return Has(absorbed, term); };
+  bool IsSound(const Draft& draft) const {
+    const Group& group = draft.group;
+    const auto is_large = [&](TermId term) { return IsLargeTemporary(graph_[term]); };
+    const auto is_absorbed = [&](TermId term) { return Has(draft.absorbed, term); };
     const auto stays_in_place = [&](TermId term) {
       return graph_[term].kind != TermKind::kUpdate || CanUpdateInPlace(graph_, group, term);
     };
-    return std::all_of(group.kernels.begin(), group.kernels.end(), is_quick) &&
+    return draft.cost <= kMostMergedCost &&
+           std::count_if(group.reads.begin(), group.reads.end(), is_large) <=
+               kMostLargeTemporaries &&
            std::none_of(group.reads.begin(), group.reads.end(), is_absorbed) &&
            std::all_of(group.stores.begin(), group.stores.end(), stays_in_place);
   }
@@ -195,6 +212,9 @@ class Grouping {
     if (g == Count()) drafts_.emplace_back();
     for (const TermId read : drafts_[g].group.reads) readers_[read].erase(g);
     for (const TermId read : draft.group.reads) readers_[read].insert(g);
+    for (const TermId store : draft.group.stores) {
+      if (ReplacesLargeBase(graph_, graph_[store])) replaced_in_[graph_[store].operands[0]] = g;
+    }
     drafts_[g] = std::move(draft);
   }
 
@@ -204,6 +224,7 @@ class Grouping {
   std::vector<bool> is_result_;
   std::vector<Draft> drafts_;           // The last to run comes first.
   std::vector<std::set<int>> readers_;  // For each term, the drafts that read it.
+  std::vector<int> replaced_in_;        // For each large base, the draft that updates it.
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ constexpr int64_t kLongestNestedColumn = 16;
 // How many passes may each compute a term afresh.
 constexpr int kMostPasses = 4;
 // Refining an axis repeats code, so it stops at this size.
-constexpr size_t kMostRefinedInstructions = 1500;
+constexpr int kMostRefinedCost = 1000;
 // Leaves room for the axes of one more reduction.
 constexpr size_t kMostAxesToAddTo = kMaxAxes - kMaxRank;
 
@@ -58,7 +58,7 @@ class Inliner {
       return obstacle_.term;
     }
     nodes_.erase(-1);
-    return Inlined{builder_.Finish(), {nodes_.begin(), nodes_.end()}};
+    return Inlined{builder_.Finish(), cost_, {nodes_.begin(), nodes_.end()}};
   }
 
  private:
@@ -92,8 +92,7 @@ class Inliner {
     Block(term);
     const Refinement* refinement = std::get_if<Refinement>(&answer);
     if (refinement == nullptr || axes()[refinement->axis].ordered) return std::nullopt;
-    const bool has_room = builder_.kernel().body.size() < kMostRefinedInstructions &&
-                          axes().size() < kMostAxesToAddTo;
+    const bool has_room = cost_ < kMostRefinedCost && axes().size() < kMostAxesToAddTo;
     if (has_room || (IsRoot(term) && roots_.size() == 1)) obstacle_.refinement = *refinement;
     return std::nullopt;
   }
@@ -223,6 +222,7 @@ class Inliner {
     if (!value) return std::nullopt;
     nodes_.insert(term.node);
     ++passes_[id];
+    cost_ += OwnCost(term);
     values_.emplace(key, *value);
     history_.emplace_back(std::move(key), id);
     return value;
@@ -375,6 +375,7 @@ class Inliner {
   TermId last_refined_ = -1;
   AxisList open_;  // The loops around the term being emitted.
   int reduction_depth_ = 0;
+  int cost_ = 0;
   std::map<std::string, AxisList> axes_by_purpose_;
   std::unordered_map<std::string, int> values_;          // By term and coordinates.
   std::vector<std::pair<std::string, TermId>> history_;  // The keys of `values_`, oldest first.

@@ -26,6 +26,7 @@ StoreDomain DomainOf(const Term& term);
 
 struct Inlined {
   Kernel kernel;           // Its buffers are numbered by term.
+  int cost = 0;            // The OwnCost of the terms that were inlined, each time that they were.
   std::vector<int> nodes;  // The program's nodes that it computes, in order.
 };
 

@@ -1,6 +1,7 @@
-// The first choice of what to store: what several kernels would otherwise each compute.
+// The first choice of what to store, made from the graph alone.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "core/plan/graph.h"
@@ -9,12 +10,20 @@ namespace stridewise {
 
 // A term that costs at most this many additions is computed again rather than stored.
 inline constexpr int kCheapToRecompute = 8;
+// Fusing delays work, and so keeps its operands in memory. A kernel waits for few large ones.
+inline constexpr int kMostLargeTemporaries = 6;
 
-// What one element of `term` costs, given its operands.
+// What one element of `term` costs, given its operands. It also stands for the size of its code.
 int OwnCost(const Term& term);
 
+// Whether `term`, if stored, takes memory that is worth freeing early.
+bool IsLargeTemporary(const Term& term);
+
+// Whether `term` is an update that would have to copy a large base if that were read after it.
+bool ReplacesLargeBase(const Graph& graph, const Term& term);
+
 // Extends `stored`, which marks the terms that must be in memory, by the costly terms that more
-// than one stored term needs, and by enough others to keep every kernel quick to compile.
+// than one stored term needs, and by enough others to keep kernels quick to compile and memory low.
 std::vector<bool> StoreShared(const Graph& graph, const std::vector<TermId>& results,
                               std::vector<bool> stored);
 

@@ -17,16 +17,23 @@ namespace {
 // A reduction is split if it has too few results to share out, or if each takes very long.
 constexpr double kFewResults = 16;
 constexpr double kMostWorkPerResult = 1 << 26;
+constexpr double kLeastWorkRatioToRepeat = 64;
 constexpr int64_t kLargestTile = int64_t{1} << 20U;
 
-// The outer axes that tasks may divide. A reduction must not be computed again for each piece, so
-// they end at the first one that some reduction outside the stores' loops does not vary along.
+// Whether every task can afford to compute reduction `id` for itself.
+bool IsNegligible(const Kernel& kernel, int id) {
+  return WorkFor(kernel, id) * kLeastWorkRatioToRepeat <= Measure(kernel).work;
+}
+
+// The outer axes that tasks may divide. They end at the first one that a large reduction outside
+// the stores' loops does not vary along, since each piece would compute that again.
 AxisList ParallelAxes(const Kernel& kernel) {
   AxisList axes = SharedAxes(kernel, FindAll(kernel, Opcode::kStore));
   const std::vector<AxisSet> dependencies = Dependencies(kernel);
   for (const int id : FindAll(kernel, Opcode::kReduce)) {
     const AxisSet& varies = dependencies[id];
-    if ((varies & ~SetOf(axes)).any()) continue;
+    if (axes.empty() || varies[axes.back()] || (varies & ~SetOf(axes)).any()) continue;
+    if (IsNegligible(kernel, id)) continue;
     while (!axes.empty() && !varies[axes.back()]) axes.pop_back();
   }
   return axes;
@@ -126,7 +133,9 @@ std::vector<int> StreamedStores(const Draft& draft, const std::vector<int>& fres
   if (Measure(kernel).bytes_written < draft.tuning.least_streamed_bytes) return streamed;
   for (const int id : FindAll(kernel, Opcode::kStore)) {
     const Instruction& store = kernel.body[id];
-    if (store.has_lookup() || std::count(fresh.begin(), fresh.end(), store.buffer) == 0) continue;
+    if (store.axes.empty() || store.has_lookup() ||
+        std::count(fresh.begin(), fresh.end(), store.buffer) == 0)
+      continue;
     const int inner = store.axes.back();
     const auto is_aligned = [&](int64_t elements) {
       return elements * SizeOf(store.dtype) % kStreamAlignment == 0;
@@ -196,8 +205,8 @@ struct Splittable {
   AxisList kept;
 };
 
-// Those whose results are stored or used outside any other reduction, and that need no reduction
-// from an outer loop, which each piece would repeat.
+// Those whose results are stored or used outside any other reduction, and that need no large
+// reduction from an outer loop, which each piece would repeat.
 std::vector<Splittable> FindSplittable(const Kernel& kernel) {
   const std::vector<AxisSet> dependencies = Dependencies(kernel);
   const std::vector<int> reductions = FindAll(kernel, Opcode::kReduce);
@@ -210,8 +219,8 @@ std::vector<Splittable> FindSplittable(const Kernel& kernel) {
     const std::vector<bool> needed = NeededBy(kernel, siblings);
     bool repeats = false;
     for (const int id : reductions) {
-      repeats |=
-          needed[id] && kernel.body[id].axes != axes && (dependencies[id] & SetOf(axes)).none();
+      repeats |= needed[id] && kernel.body[id].axes != axes &&
+                 (dependencies[id] & SetOf(axes)).none() && !IsNegligible(kernel, id);
     }
     for (const int store : FindAll(kernel, Opcode::kStore)) {
       if (repeats || (varies & ~SetOf(kernel.body[store].axes)).any()) continue;

@@ -15,7 +15,8 @@ namespace {
 // Several registers a value hide the latency of a dependent chain; too many spill.
 constexpr int kRegistersForShortBody = 4;
 constexpr int kRegistersForLongBody = 2;
-constexpr int kLongBody = 48;
+constexpr int kLongBody = 80;
+constexpr int kBodyForOneRegister = 240;
 constexpr int64_t kLongestUnrolledLoop = 4;
 constexpr int kLongestUnrolledBody = 16;
 
@@ -101,10 +102,11 @@ class Vectorizer {
       widest = std::max(widest, SizeOf(ArithmeticDType(instruction.dtype)));
       // A pair needs two states, and a long merge.
       const bool is_pair = instruction.opcode == Opcode::kReduce && instruction.operands.size() > 1;
-      length += is_pair ? kLongBody : 1;
+      length += is_pair ? kLongBody : Cost(instruction);
     });
-    const int registers = length >= kLongBody ? kRegistersForLongBody : kRegistersForShortBody;
-    const int64_t lanes = machine_.vector_bytes / widest * (unrolls_ ? registers : 1);
+    int registers = length >= kLongBody ? kRegistersForLongBody : kRegistersForShortBody;
+    if (!unrolls_ || length >= kBodyForOneRegister) registers = 1;
+    const int64_t lanes = machine_.vector_bytes / widest * registers;
     const auto size = static_cast<uint64_t>(kernel_.axes[loop.axis].size);
     return static_cast<int>(
         std::min<uint64_t>({std::bit_ceil(size), static_cast<uint64_t>(lanes), 64}));

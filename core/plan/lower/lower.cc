@@ -9,6 +9,25 @@
 
 namespace stridewise {
 
+namespace {
+
+// What starts an error about `node`.
+std::string Culprit(const Node& node) {
+  return absl::StrCat(node.origin, node.origin.empty() ? "" : ": ", node.op->name, ": ");
+}
+
+// A product is lowered by way of a term with one element for each multiplication.
+absl::Status CheckProductSize(const Program& program, const Node& node) {
+  const auto* op = std::get_if<MatmulOp>(&node.op->code);
+  if (op == nullptr || *op == MatmulOp::kOuter) return absl::OkStatus();
+  Dims shape = program[node.results[0]].layout.shape;
+  shape.push_back(program[node.Operand(node.Has("mat1") ? "mat1" : "input")].layout.shape.back());
+  const absl::Status fits = CheckShape(shape);
+  return fits.ok() ? fits : Invalid(Culprit(node), "too many multiplications: ", fits.message());
+}
+
+}  // namespace
+
 Expr Operands::operator[](absl::string_view name) const {
   return node_.IsTensor(name) ? CastTo(Tensor(name), node_.operand_dtype)
                               : Constant(graph(), node_.Number(name), node_.operand_dtype);
@@ -16,12 +35,11 @@ Expr Operands::operator[](absl::string_view name) const {
 
 void Operands::Require(Expr x, int64_t low, int64_t high, absl::string_view message) const {
   if (x.empty()) return;
-  const std::string where = absl::StrReplaceAll(node_.origin, {{"$", "$$"}});
+  const std::string where = absl::StrReplaceAll(Culprit(node_), {{"$", "$$"}});
   const auto guard = [&](Reducer reducer) {
     const Expr extreme = CastTo(Reduce(reducer, {x}, AllDims(x.rank())), DType::kI64);
-    lowered_.guards.push_back(
-        {WithImage(extreme, ContiguousLayout(extreme.shape())).id(), low, high,
-         absl::StrCat(where, where.empty() ? "" : ": ", node_.op->name, ": ", message)});
+    lowered_.guards.push_back({WithImage(extreme, ContiguousLayout(extreme.shape())).id(), low,
+                               high, absl::StrCat(where, message)});
   };
   const bool is_constant = x.term().kind == TermKind::kConstant;
   const int64_t least = is_constant ? x.term().constant.ToInt() : MinInteger(x.dtype());
@@ -37,6 +55,7 @@ absl::StatusOr<Lowered> Lower(const Program& program, const StopToken& stop) {
     const Node& node = program.nodes[n];
     if (node.aliases) continue;
     RETURN_IF_ERROR(stop.Check());
+    RETURN_IF_ERROR(CheckProductSize(program, node));
     lowered.graph.set_node(static_cast<int>(n));
     const Operands operands(program, node, versions, lowered);
     const Exprs results =

@@ -25,6 +25,12 @@ std::vector<std::string> Kinds(const std::string& body) {
   return kinds;
 }
 
+std::string Repeated(const std::string& line, int times) {
+  std::string text;
+  for (int i = 0; i < times; ++i) text += absl::StrCat("i = ", i, "\n", line, "\n");
+  return text;
+}
+
 TEST(FusionTest, ViewsAloneNeedNoKernel) {
   EXPECT_THAT(Kinds("return x.T[::2].unsqueeze(0)"), ElementsAre());
 }
@@ -84,11 +90,35 @@ TEST(FusionTest, UnusedResultsAreNotComputed) {
 }
 
 TEST(FusionTest, ALongChainIsCutIntoFewKernels) {
-  std::string body;
-  for (int i = 0; i < 3000; ++i) body += "x = x * y\n";
-  const PlanSummary plan = PlanOf(body + "return x");
+  const PlanSummary plan = PlanOf(Repeated("x = x * y", 3000) + "return x");
   EXPECT_THAT(plan.kernels.size(), testing::AllOf(testing::Gt(4), testing::Lt(20)));
   EXPECT_LE(plan.peak_bytes, 4 * kMatrixBytes);
+}
+
+TEST(FusionTest, CopiesAndCostlyOpsCountTowardAKernelsSize) {
+  EXPECT_GT(Kinds(Repeated("x = x.flip(0)", 5000) + "return x").size(), 10);
+  EXPECT_GT(Kinds(Repeated("x = x.erf()", 180) + "return x").size(), 6);
+}
+
+TEST(FusionTest, RefusesAProductWhoseSizeOverflows) {
+  ASSERT_OK_AND_ASSIGN(
+      const Program program,
+      ParseProgram("a = ones([1, 1]).expand(2**22, 2**20)\nreturn (a @ a.T)[0, 0] + 1"));
+  EXPECT_THAT(SummarizePlan(program),
+              StatusIs(absl::StatusCode::kInvalidArgument, testing::HasSubstr("overflow")));
+}
+
+TEST(BufferTest, MemoryDoesNotGrowWithAChainsLength) {
+  EXPECT_LE(PlanOf(Repeated("x = x.softmax(1)", 60) + "return x").peak_bytes, 6 * kMatrixBytes);
+  EXPECT_LE(PlanOf(Repeated("y = y + x[:, i:i + 8] @ x[:8]", 60) + "return y").peak_bytes,
+            10 * kMatrixBytes);
+}
+
+TEST(BufferTest, ReadsBetweenSmallWritesCopyNothing) {
+  for (const char* step : {"s = s + x[:, i]\nx[i] = 1", "s = s + x.sum()\nx[i] = 1"}) {
+    EXPECT_LT(PlanOf("s = 0\n" + Repeated(step, 40) + "return s").peak_bytes, 3 * kMatrixBytes)
+        << step;
+  }
 }
 
 TEST(BufferTest, WritesInPlaceWhenTheOldContentsAreDead) {

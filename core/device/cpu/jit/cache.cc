@@ -1,12 +1,13 @@
 #include "core/device/cpu/jit/cache.h"
 
+#include "core/kernel/measure.h"
 #include "core/status/macros.h"
 
 namespace stridewise {
 namespace {
 
-// A compile cannot be cancelled, so one takes about this many instructions at most.
-constexpr size_t kInstructionsPerCompile = 300;
+// A compile cannot be cancelled, so one takes no more kernels once it has this CodeSize.
+constexpr int kSizePerCompile = 300;
 
 std::string KeyOf(const KernelCode& code) {
   Fingerprint key;
@@ -25,7 +26,7 @@ absl::StatusOr<std::vector<CompiledKernel>> KernelCache::Get(
   std::vector<const CompiledKernel*> answers;
   std::vector<const KernelCode*> batch;
   std::vector<std::pair<const std::string, CompiledKernel>*> waiting;
-  size_t instructions = 0;
+  int size = 0;
   for (size_t k = 0; k < kernels.size(); ++k) {
     const auto [entry, is_new] = found.try_emplace(KeyOf(*kernels[k]));
     answers.push_back(&entry->second);
@@ -33,10 +34,9 @@ absl::StatusOr<std::vector<CompiledKernel>> KernelCache::Get(
     if (is_new && entry->second.function == nullptr) {
       batch.push_back(kernels[k]);
       waiting.push_back(&*entry);
-      instructions += kernels[k]->kernel.body.size();
+      size += CodeSize(kernels[k]->kernel);
     }
-    if (batch.empty() || (k + 1 < kernels.size() && instructions < kInstructionsPerCompile))
-      continue;
+    if (batch.empty() || (k + 1 < kernels.size() && size < kSizePerCompile)) continue;
     RETURN_IF_ERROR(stop.Check());
     ASSIGN_OR_RETURN(const std::vector<CompiledKernel> compiled, compiler_.Compile(batch));
     for (size_t n = 0; n < compiled.size(); ++n) {
@@ -45,7 +45,7 @@ absl::StatusOr<std::vector<CompiledKernel>> KernelCache::Get(
     }
     batch.clear();
     waiting.clear();
-    instructions = 0;
+    size = 0;
   }
   std::vector<CompiledKernel> result;
   result.reserve(answers.size());

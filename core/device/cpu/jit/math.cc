@@ -155,12 +155,13 @@ Value* CallSleef(Ir& ir, const char* name, const Values& operands) {
   return lanes == 1 ? ir.CreateExtractElement(joined, uint64_t{0}) : ir.Slice(joined, 0, lanes);
 }
 
-// SLEEF's log1p overflows near the top of the range, where adding 1 changes nothing.
+// SLEEF's log1p overflows near the top of the range, where adding 1 changes nothing, and loses the
+// sign of the least subnormal.
 Value* EmitLog1p(Ir& ir, Value* x) {
   const auto number = [&](double value) { return llvm::ConstantFP::get(x->getType(), value); };
   Value* is_huge = ir.CreateFCmpOGT(x, number(0x1p100));
   Value* scaled = ir.CreateSelect(is_huge, ir.CreateFMul(x, number(0x1p-16)), x);
-  Value* result = CallSleef(ir, "log1p", {scaled});
+  Value* result = ir.CreateCopySign(CallSleef(ir, "log1p", {scaled}), x);
   return ir.CreateSelect(is_huge, ir.CreateFAdd(result, number(16 * std::numbers::ln2)), result);
 }
 

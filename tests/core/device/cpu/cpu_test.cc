@@ -180,9 +180,21 @@ TEST(CpuTest, DividesTheLeastIntegerByMinusOne) {
 }
 
 TEST(CpuTest, StopsInTheMiddleOfAKernel) {
-  const StopToken stop(StopToken::Clock::now() + std::chrono::milliseconds(300));
-  EXPECT_THAT(RunText("return arange(2 ** 40).double().sin().sum()", {.stop = &stop}),
-              StatusIs(StatusCode::kDeadlineExceeded, testing::_));
+  for (const char* text : {
+           "return arange(2 ** 40).double().sin().sum()",
+           "a = input(f32, [2 ** 20])\nreturn ((a[:, None] * a).sin() / a[:10].sum()).sum(1)",
+       }) {
+    const StopToken stop(StopToken::Clock::now() + std::chrono::milliseconds(300));
+    EXPECT_THAT(RunText(text, {.stop = &stop}),
+                StatusIs(StatusCode::kDeadlineExceeded, testing::_));
+  }
+}
+
+TEST(CpuTest, Log1pIsRightAtBothEndsOfTheRange) {
+  EXPECT_TRUE(
+      std::signbit(FirstElement("return input(f32, [], data=[-1e-45]).log1p()").ToDouble()));
+  EXPECT_NEAR(FirstElement("return input(f32, [], data=[3e38]).log1p()").ToDouble(), 88.59685,
+              2e-5);
 }
 
 TEST(CpuTest, KeepsToTheMemoryBudget) {
