@@ -125,6 +125,8 @@ CLI::Option* AddGeneratorFlags(CLI::App& app, Flags& flags, const std::string& p
   AddRepeated(app, "--dtypes", "A,B", flags.dtypes, "Draw only from these dtypes")->delimiter(',');
   AddWhole(app, "--min-ops", flags.min_ops, 1, "The fewest ops in a program");
   AddWhole(app, "--max-ops", flags.max_ops, 1, "The most ops in a program");
+  AddWhole(app, "--max-rank", flags.max_rank, 0, "The most dimensions of a tensor");
+  AddWhole<int64_t>(app, "--max-elements", flags.max_elements, 1, "The most elements of a tensor");
   return programs;
 }
 

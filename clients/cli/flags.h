@@ -66,6 +66,8 @@ struct Flags {
   std::vector<std::string> dtypes;
   std::optional<int> min_ops;
   std::optional<int> max_ops;
+  std::optional<int> max_rank;
+  std::optional<int64_t> max_elements;
   std::string out;
   std::string known;
   std::vector<std::string> outputs;

@@ -31,6 +31,8 @@ v1::Block BlockOf(const Flags& flags, const v1::DescribeResponse& server) {
   options.mutable_dtypes()->Assign(flags.dtypes.begin(), flags.dtypes.end());
   if (flags.min_ops) options.set_min_ops(*flags.min_ops);
   if (flags.max_ops) options.set_max_ops(*flags.max_ops);
+  if (flags.max_rank) options.set_max_rank(*flags.max_rank);
+  if (flags.max_elements) options.set_max_elements(*flags.max_elements);
   return block;
 }
 

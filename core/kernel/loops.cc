@@ -52,7 +52,8 @@ class LoopLowering {
   std::vector<bool> Missing(const std::vector<int>& users, const Scope& scope) const {
     std::vector<bool> missing(kernel_.body.size());
     const auto add_operands = [&](size_t id) {
-      for (const int operand : kernel_.body[id].operands) missing[operand] = !scope.defined[operand];
+      for (const int operand : kernel_.body[id].operands)
+        missing[operand] = !scope.defined[operand];
     };
     for (const int user : users) add_operands(user);
     for (size_t id = missing.size(); id-- > 0;) {

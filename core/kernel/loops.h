@@ -35,8 +35,8 @@ struct Statement {
 
 using LoopNest = std::vector<Statement>;
 
-// Computes each value in the outermost loop that its axes allow, and puts the stores of a loop's body
-// after its loads.
+// Computes each value in the outermost loop that its axes allow, and puts the stores of a loop's
+// body after its loads.
 LoopNest LowerToLoops(const Kernel& kernel);
 
 // A float accumulator takes at most this many terms, so that a sum's error grows with the logarithm

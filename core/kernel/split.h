@@ -22,8 +22,8 @@ std::vector<Kernel> SeparateStores(const Kernel& kernel);
 // The reductions over `axes`, taken in two passes.
 struct SplitReduction {
   // Reduces any part of `axes` into the scratch buffers. Where kContinuing is true it combines with
-  // what they hold. Each of its stores fills one scratch buffer's slot; the caller moves the buffers'
-  // addresses from slot to slot.
+  // what they hold. Each of its stores fills one scratch buffer's slot; the caller moves the
+  // buffers' addresses from slot to slot.
   Kernel partial;
   // The rest of the original kernel, which combines the slots.
   Kernel final;

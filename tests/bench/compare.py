@@ -80,11 +80,13 @@ def main() -> int:
     speedups = {}
     verdicts = []
     for path in args.programs or sorted((HERE / "programs").glob("*.sw")):
-        verdicts.append(ask(args.command, "check", str(path), "--target", "cpu")["verdict"])
+        checked = ask(args.command, "check", str(path), "--target", "cpu")
+        verdicts.append(checked["verdict"])
         ms = measure(path, args.command, args.threads)
         speedups[path.stem] = min(ms[peer] for peer in PEERS) / ms["ours"]
         times = " | ".join(f"{ms[key]:.3g}" for key in (*PEERS, "ours"))
-        row = f"{path.stem} | {verdicts[-1]} | {times} | {speedups[path.stem]:.2f}"
+        oracle = f"{checked['verdict']}, {checked.get('tight_share', 0):.0%} tight"
+        row = f"{path.stem} | {oracle} | {times} | {speedups[path.stem]:.2f}"
         print(f"| {row} | {ms['first']:.0f} |", flush=True)
 
     print("\nTimes are in ms. Geometric mean of the speed-up over each program's fastest peer:")

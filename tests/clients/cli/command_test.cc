@@ -189,6 +189,18 @@ TEST_F(CommandTest, GeneratedProgramsPassACheck) {
   for (Json line : ran.Lines()) EXPECT_EQ(line["verdict"], "pass") << line;
 }
 
+TEST_F(CommandTest, GeneratedTensorsKeepToTheGivenLimits) {
+  const Ran ran = Shell(
+      "sw gen --programs 20 --max-rank 1 --max-elements 3 --out g >log && sw run --json g/*.sw");
+  ASSERT_THAT(ran.Lines(), SizeIs(20)) << ran.err;
+  for (Json line : ran.Lines()) {
+    for (Json output : line["outputs"]) {
+      EXPECT_LE(output["shape"].size(), 1) << line;
+      EXPECT_LE(output["data"].size(), 3) << line;
+    }
+  }
+}
+
 TEST_F(CommandTest, JudgesOutputsFromFiles) {
   folder_.Write("triple.sw", "x = input(f32, [2], data=[0.1, nan])\nreturn x * 3\n");
   ASSERT_EQ(Shell("sw run double.sw --output-dir .").status, 0);
