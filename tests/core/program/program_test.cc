@@ -20,8 +20,8 @@ auto RefusedWith(const char* text) {
 
 // A view of an i32 storage that holds 0, 1, 2 and so on.
 Tensor Counting(const Layout& layout) {
-  std::vector<Scalar> storage;
-  for (int64_t i = 0; i < 8; ++i) storage.push_back(Scalar::Int(i));
+  std::vector<Scalar> storage(8);
+  for (int64_t i = 0; i < 8; ++i) storage[i] = Scalar::Int(i);
   return {DType::kI32, layout, ContentsFromStorage(DType::kI32, storage).value()};
 }
 

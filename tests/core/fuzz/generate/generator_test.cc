@@ -21,6 +21,7 @@ using ::testing::HasSubstr;
 
 std::vector<Program> Generated(uint64_t count, const GeneratorOptions& options = {}) {
   std::vector<Program> programs;
+  programs.reserve(count);
   for (uint64_t i = 0; i < count; ++i) programs.push_back(GenerateProgram(1, i, options).value());
   return programs;
 }

@@ -31,8 +31,8 @@ TEST(PrintTest, LeavesPlainTextAsItIs) {
            "t0 = input(f32, [2])\nt1, = chunk(t0, 1)\nreturn t1\n",
            "x = input(f32, [0])\nunbind(x)\nreturn x\n",
            "x = input(f32, [2])\nsilu(x, inplace=True)\ntorch.ops.aten.gelu_(x)\nreturn x\n",
-           "t0 = ones([2])\nt1 = ones([0])\nt2 = arange(0)\nmax(t0, 0, out=(t1, t2))\nreturn t1, "
-           "t2\n",
+           ("t0 = ones([2])\nt1 = ones([0])\nt2 = arange(0)\n"
+            "max(t0, 0, out=(t1, t2))\nreturn t1, t2\n"),
        }) {
     EXPECT_EQ(Reprinted(text), text);
   }
