@@ -24,7 +24,7 @@ struct PlanSummary {
   std::vector<KernelSummary> kernels;
   int64_t input_bytes = 0;
   int64_t output_bytes = 0;  // Of outputs that are not views of an input.
-  int64_t peak_bytes = 0;    // The most that inputs, outputs and scratch take at one time.
+  int64_t peak_bytes = 0;    // The most that inputs, outputs and intermediates take at once.
 };
 
 // Plans `program` without compiling or running it.
