@@ -1,6 +1,6 @@
 // The RPCs that say what the server would do.
 #include "core/fuzz/generate/generator.h"
-#include "core/fuzz/profile.h"
+#include "core/fuzz/profile/profile.h"
 #include "core/ops/op.h"
 #include "core/plan/summary.h"
 #include "core/program/builder.h"

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "core/fuzz/generate/generator.h"
 #include "core/fuzz/judge.h"
-#include "core/fuzz/profile.h"
+#include "core/fuzz/profile/profile.h"
 #include "core/fuzz/target.h"
 #include "core/fuzz/tightness.h"
 #include "core/program/program.h"

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/fuzz/profile.h"
+#include "core/fuzz/profile/profile.h"
 #include "core/fuzz/target.h"
 #include "core/program/program.h"
 

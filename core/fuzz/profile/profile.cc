@@ -1,4 +1,4 @@
-#include "core/fuzz/profile.h"
+#include "core/fuzz/profile/profile.h"
 
 #include <array>
 
