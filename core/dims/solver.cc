@@ -37,11 +37,18 @@ int64_t Candidate(Range range, int64_t first, int attempt) {
 
 }  // namespace
 
+void Solver::Reserve(size_t variables) {
+  variables_.reserve(variables);
+  changes_.reserve(2 * variables);
+  watches_.reserve(variables);
+  constraints_.reserve(variables / 2);
+}
+
 Dim Solver::NewVariable(Range range) {
-  ranges_.push_back({Saturate(range.low), Saturate(range.high)});
-  newest_watch_.push_back(-1);
+  const auto index = static_cast<int>(variables_.size());
+  variables_.push_back({{Saturate(range.low), Saturate(range.high)}, index, -1});
   consistent_ = consistent_ && range.low <= range.high;
-  return Dim::Variable(static_cast<int>(ranges_.size()) - 1);
+  return Dim::Variable(index);
 }
 
 Dim Solver::Sum(Dim a, Dim b) {
@@ -107,8 +114,11 @@ std::optional<Dim> Solver::ExactQuotient(Dim a, Dim b) {
 }
 
 bool Solver::Equal(Dim a, Dim b) {
-  if (a == b) return true;
-  return !(a.is_constant() && b.is_constant()) && Require({Kind::kEqual, a, b});
+  if (a.is_constant()) return b.is_constant() ? a == b : Confine(b, RangeOf(a));
+  if (b.is_constant()) return Confine(a, RangeOf(b));
+  const int first = RootOf(a.variable());
+  const int second = RootOf(b.variable());
+  return first == second || Merge(std::min(first, second), std::max(first, second));
 }
 
 bool Solver::Equal(absl::Span<const Dim> a, absl::Span<const Dim> b) {
@@ -118,27 +128,30 @@ bool Solver::Equal(absl::Span<const Dim> a, absl::Span<const Dim> b) {
 
 bool Solver::Unequal(Dim a, Dim b) {
   if (RangeOf(a).high < RangeOf(b).low || RangeOf(b).high < RangeOf(a).low) return true;
-  return a != b && Require({Kind::kUnequal, a, b});
+  return Representative(a) != Representative(b) && Require({Kind::kUnequal, a, b});
 }
 
 bool Solver::AtMost(Dim a, Dim b) {
-  if (a == b || RangeOf(a).high <= RangeOf(b).low) return true;
-  return RangeOf(a).low <= RangeOf(b).high && Require({Kind::kAtMost, a, b});
+  if (RangeOf(a).high <= RangeOf(b).low || Representative(a) == Representative(b)) return true;
+  if (RangeOf(a).low > RangeOf(b).high) return false;
+  if (a.is_constant()) return Confine(b, {a.constant(), kLimit});
+  if (b.is_constant()) return Confine(a, {-kLimit, b.constant()});
+  return Require({Kind::kAtMost, a, b});
 }
 
 bool Solver::Is(Dim dim, int64_t value) { return Known(dim) == value || !Unequal(dim, value); }
 
 void Solver::Restore(const Checkpoint& checkpoint) {
   for (; changes_.size() > checkpoint.changes; changes_.pop_back()) {
-    ranges_[changes_.back().variable] = changes_.back().before;
+    const Change& change = changes_.back();
+    variables_[change.variable].range = change.before;
+    variables_[change.variable].parent = change.variable;
   }
-  const auto kept = static_cast<int>(checkpoint.constraints);
-  for (; !watches_.empty() && watches_.back().constraint >= kept; watches_.pop_back()) {
-    newest_watch_[watches_.back().variable] = watches_.back().next;
+  for (; watches_.size() > checkpoint.watches; watches_.pop_back()) {
+    variables_[watches_.back().variable].newest_watch = watches_.back().next;
   }
   constraints_.resize(checkpoint.constraints);
-  ranges_.resize(checkpoint.variables);
-  newest_watch_.resize(checkpoint.variables);
+  variables_.resize(checkpoint.variables);
   consistent_ = true;
 }
 
@@ -148,20 +161,48 @@ bool Solver::Solve(absl::FunctionRef<int64_t(Range)> prefer) {
 }
 
 bool Solver::Search(size_t variable, absl::FunctionRef<int64_t(Range)> prefer, int& budget) {
-  while (variable < ranges_.size() && ranges_[variable].low == ranges_[variable].high) ++variable;
-  if (variable == ranges_.size()) return true;
-  const Range range = ranges_[variable];
+  const auto is_open = [&](size_t i) {
+    const Variable& v = variables_[i];
+    return v.parent == static_cast<int>(i) && v.range.low != v.range.high;
+  };
+  while (variable < variables_.size() && !is_open(variable)) ++variable;
+  if (variable == variables_.size()) return true;
+  const Range range = variables_[variable].range;
   const int64_t first = std::clamp(prefer(range), range.low, range.high);
   const Checkpoint before = Save();
   for (int attempt = 0; attempt < kTriesPerVariable && budget > 0; ++attempt) {
     const int64_t value = Candidate(range, first, attempt);
     if (value < range.low || value > range.high) continue;
-    Narrow(Dim::Variable(static_cast<int>(variable)), {value, value});
-    if (Propagate(before.changes) && Search(variable + 1, prefer, budget)) return true;
+    const Dim dim = Dim::Variable(static_cast<int>(variable));
+    if (Confine(dim, {value, value}) && Search(variable + 1, prefer, budget)) return true;
     Restore(before);
     --budget;
   }
   return false;
+}
+
+bool Solver::Merge(int root, int child) {
+  if (!consistent_) return false;
+  const size_t first_change = changes_.size();
+  const Range range = variables_[child].range;
+  Narrow(Dim::Variable(root), range);
+  changes_.push_back({child, range});
+  variables_[child].parent = root;
+  for (int w = variables_[child].newest_watch; w >= 0; w = watches_[w].next) {
+    AddWatch(root, watches_[w].constraint);
+  }
+  return variables_[root].newest_watch < 0 ? consistent_ : Propagate(first_change);
+}
+
+bool Solver::Confine(Dim dim, Range range) {
+  const size_t first_change = changes_.size();
+  Narrow(dim, range);
+  return Propagate(first_change);
+}
+
+void Solver::AddWatch(int root, int constraint) {
+  watches_.push_back({root, constraint, variables_[root].newest_watch});
+  variables_[root].newest_watch = static_cast<int>(watches_.size()) - 1;
 }
 
 bool Solver::Require(const Constraint& constraint) {
@@ -169,9 +210,7 @@ bool Solver::Require(const Constraint& constraint) {
   const auto index = static_cast<int>(constraints_.size());
   constraints_.push_back(constraint);
   for (const Dim dim : {constraint.a, constraint.b, constraint.c}) {
-    if (dim.is_constant()) continue;
-    watches_.push_back({dim.variable(), index, newest_watch_[dim.variable()]});
-    newest_watch_[dim.variable()] = static_cast<int>(watches_.size()) - 1;
+    if (!dim.is_constant()) AddWatch(RootOf(dim.variable()), index);
   }
   const size_t first_change = changes_.size();
   Revise(constraint);
@@ -204,8 +243,9 @@ Range Solver::Apply(Kind kind, Range a, Range b) {
 // The log of changes doubles as the queue of variables whose constraints need another look.
 bool Solver::Propagate(size_t first_change) {
   for (size_t i = first_change; consistent_ && i < changes_.size(); ++i) {
-    if (i - first_change > kSpareNarrowings + (2 * ranges_.size())) consistent_ = false;
-    for (int w = newest_watch_[changes_[i].variable]; consistent_ && w >= 0; w = watches_[w].next) {
+    if (i - first_change > kSpareNarrowings + (2 * variables_.size())) consistent_ = false;
+    const int newest = variables_[changes_[i].variable].newest_watch;
+    for (int w = newest; consistent_ && w >= 0; w = watches_[w].next) {
       Revise(constraints_[watches_[w].constraint]);
     }
   }
@@ -229,9 +269,6 @@ void Solver::Revise(const Constraint& constraint) {
     case Kind::kMax:
       Narrow(a, {RangeOf(b).high < result.low ? result.low : -kLimit, result.high});
       return Narrow(b, {RangeOf(a).high < result.low ? result.low : -kLimit, result.high});
-    case Kind::kEqual:
-      Narrow(a, RangeOf(b));
-      return Narrow(b, RangeOf(a));
     case Kind::kUnequal:
       Exclude(a, RangeOf(b));
       return Exclude(b, RangeOf(a));
@@ -260,8 +297,9 @@ void Solver::Narrow(Dim dim, Range range) {
   if (after.low > after.high) {
     consistent_ = false;
   } else if (after != before) {
-    changes_.push_back({dim.variable(), before});
-    ranges_[dim.variable()] = after;
+    const int root = RootOf(dim.variable());
+    changes_.push_back({root, before});
+    variables_[root].range = after;
   }
 }
 

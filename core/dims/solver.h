@@ -30,10 +30,18 @@ class Solver {
  public:
   static constexpr int64_t kLimit = int64_t{1} << 61U;
 
+  // Makes room for about this many variables and their constraints.
+  void Reserve(size_t variables);
+
   Dim NewVariable(Range range);
 
   Range RangeOf(Dim dim) const {
-    return dim.is_constant() ? Range{dim.constant(), dim.constant()} : ranges_[dim.variable()];
+    return dim.is_constant() ? Range{dim.constant(), dim.constant()}
+                             : variables_[RootOf(dim.variable())].range;
+  }
+  // The oldest of the variables that have been required to equal `dim`; a constant is its own.
+  Dim Representative(Dim dim) const {
+    return dim.is_constant() ? dim : Dim::Variable(RootOf(dim.variable()));
   }
   // The value, if only one is left.
   std::optional<int64_t> Known(Dim dim) const {
@@ -70,8 +78,11 @@ class Solver {
     size_t variables = 0;
     size_t constraints = 0;
     size_t changes = 0;
+    size_t watches = 0;
   };
-  Checkpoint Save() const { return {ranges_.size(), constraints_.size(), changes_.size()}; }
+  Checkpoint Save() const {
+    return {variables_.size(), constraints_.size(), changes_.size(), watches_.size()};
+  }
   // Forgets all that came after `checkpoint`, at which there was no conflict.
   void Restore(const Checkpoint& checkpoint);
 
@@ -80,8 +91,14 @@ class Solver {
   [[nodiscard]] bool Solve(absl::FunctionRef<int64_t(Range)> prefer);
 
  private:
-  // c == a + b, c == a * b, c == min(a, b), c == max(a, b), a == b, a != b and a <= b.
-  enum class Kind : uint8_t { kSum, kProduct, kMin, kMax, kEqual, kUnequal, kAtMost };
+  // Equal variables form a tree, whose root holds their range and watches all their constraints.
+  struct Variable {
+    Range range;
+    int parent;
+    int newest_watch;  // -1 ends a list.
+  };
+  // c == a + b, c == a * b, c == min(a, b), c == max(a, b), a != b and a <= b.
+  enum class Kind : uint8_t { kSum, kProduct, kMin, kMax, kUnequal, kAtMost };
   struct Constraint {
     Kind kind;
     Dim a;
@@ -94,11 +111,19 @@ class Solver {
     int constraint;
     int next;
   };
+  // A root was narrowed, or was put under another.
   struct Change {
     int variable;
     Range before;
   };
 
+  int RootOf(int variable) const {
+    while (variables_[variable].parent != variable) variable = variables_[variable].parent;
+    return variable;
+  }
+  bool Merge(int root, int child);
+  bool Confine(Dim dim, Range range);
+  void AddWatch(int root, int constraint);
   bool Require(const Constraint& constraint);
   Dim Define(Kind kind, Dim a, Dim b);
   static Range Apply(Kind kind, Range a, Range b);
@@ -109,8 +134,7 @@ class Solver {
   void Narrow(Dim dim, Range range);
   bool Search(size_t variable, absl::FunctionRef<int64_t(Range)> prefer, int& budget);
 
-  std::vector<Range> ranges_;
-  std::vector<int> newest_watch_;  // By variable; -1 ends a list.
+  std::vector<Variable> variables_;
   std::vector<Watch> watches_;
   std::vector<Constraint> constraints_;
   std::vector<Change> changes_;

@@ -87,6 +87,24 @@ TEST(SolverTest, RestoreForgetsAConflict) {
   EXPECT_TRUE(solver.Equal(size, 5));
 }
 
+TEST(SolverTest, EqualVariablesShareTheirConstraintsUntilRestored) {
+  Solver solver;
+  const Dim a = solver.NewVariable({0, 9});
+  const Dim b = solver.NewVariable({2, 20});
+  const Dim twice_b = solver.Product(b, 2);
+  const Solver::Checkpoint apart = solver.Save();
+  ASSERT_TRUE(solver.Equal(b, a));
+  EXPECT_EQ(solver.Representative(b), a);
+  EXPECT_EQ(solver.RangeOf(twice_b), (Range{4, 18}));
+  EXPECT_FALSE(solver.Unequal(a, b));
+  ASSERT_TRUE(solver.Equal(a, 7));
+  EXPECT_EQ(solver.Known(twice_b), 14);
+
+  solver.Restore(apart);
+  ASSERT_TRUE(solver.Equal(a, 0));
+  EXPECT_EQ(solver.RangeOf(twice_b), (Range{4, 40}));
+}
+
 TEST(SolverTest, SaturatesInsteadOfOverflowing) {
   Solver solver;
   EXPECT_EQ(solver.Product(INT64_MAX, INT64_MAX), Dim(Solver::kLimit));
