@@ -28,8 +28,8 @@ absl::Status CheckLimits(const GeneratorOptions& options) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Program> Generate(const GeneratorOptions& options, const OpMenu& menu,
-                                 Random random) {
+absl::StatusOr<Program> GenerateFrom(const GeneratorOptions& options, const OpMenu& menu,
+                                     Random random) {
   for (int attempt = 0; attempt < kMaxTemplates; ++attempt) {
     const Palette palette = DrawPalette(options, menu, random);
     std::optional<Template> pattern = GrowTemplate(options, menu, palette, random);
@@ -43,19 +43,31 @@ absl::StatusOr<Program> Generate(const GeneratorOptions& options, const OpMenu& 
 
 }  // namespace
 
+class Menu {
+ public:
+  GeneratorOptions options;
+  OpMenu ops;
+};
+
 absl::Status CheckOptions(const GeneratorOptions& options) {
+  return Generator::Make(options).status();
+}
+
+absl::StatusOr<Generator> Generator::Make(GeneratorOptions options) {
   RETURN_IF_ERROR(CheckLimits(options));
-  return OpMenu::Of(options.ops).status();
+  ASSIGN_OR_RETURN(OpMenu ops, OpMenu::Of(options.ops));
+  return Generator(std::make_shared<const Menu>(Menu{std::move(options), std::move(ops)}));
+}
+
+absl::StatusOr<Program> Generator::Generate(const ProgramKey& key) const {
+  const Random random(RandomBits(RandomBits(key.seed, kGeneratorVersion), key.index));
+  return GenerateFrom(menu_->options, menu_->ops, random);
 }
 
 absl::StatusOr<Program> GenerateProgram(uint64_t seed, uint64_t index,
                                         const GeneratorOptions& options) {
-  RETURN_IF_ERROR(CheckLimits(options));
-  const Random random(RandomBits(RandomBits(seed, kGeneratorVersion), index));
-  static const auto* const kEveryOp = new OpMenu(*OpMenu::Of({}));
-  if (options.ops.empty()) return Generate(options, *kEveryOp, random);
-  ASSIGN_OR_RETURN(const OpMenu menu, OpMenu::Of(options.ops));
-  return Generate(options, menu, random);
+  ASSIGN_OR_RETURN(const Generator generator, Generator::Make(options));
+  return generator.Generate({seed, index});
 }
 
 }  // namespace stridewise

@@ -2,36 +2,48 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <vector>
+#include <memory>
+#include <utility>
 
 #include "absl/status/statusor.h"
+#include "core/fuzz/generate/options.h"
 #include "core/program/program.h"
-#include "core/tensor/dtype.h"
 
 namespace stridewise {
 
-// Changes whenever the same seed, index and options would give another program.
-inline constexpr int kGeneratorVersion = 1;
+// Changes whenever the same key and options would give another program.
+inline constexpr int kGeneratorVersion = 2;
 
-struct GeneratorOptions {
-  // The number of ops is drawn from this range. A few more may be needed to keep a program valid.
-  int min_ops = 1;
-  int max_ops = 10;
-  // The ops and the dtypes of data to draw from; empty means all. Masks are bool, indices are i64,
-  // and what keeps a program valid (a clone before a view, say) is used regardless.
-  std::vector<std::string> ops;
-  std::vector<DType> dtypes;
-  int max_rank = 8;
-  // Bounds every tensor. Most programs stay far below.
-  int64_t max_elements = 40'000;
+struct ProgramKey {
+  uint64_t seed = 0;
+  uint64_t index = 0;
+  // The input sets of a program differ only in the inputs' contents. In set 0, whatever flows into
+  // a long sum holds whole numbers.
+  int input_set = 0;
 };
 
-// Refuses unknown ops, and limits that are out of range.
+class Menu;
+
+// Thread-safe, and cheap to copy.
+class Generator {
+ public:
+  // Refuses unknown names, limits that are out of range, and choices that exclude each other.
+  static absl::StatusOr<Generator> Make(GeneratorOptions options);
+
+  // A pure function of `key`, the options and kGeneratorVersion, on every platform. Every input
+  // has `contents` or a `base`. Fails if the options admit no program.
+  absl::StatusOr<Program> Generate(const ProgramKey& key) const;
+
+ private:
+  explicit Generator(std::shared_ptr<const Menu> menu) : menu_(std::move(menu)) {}
+
+  std::shared_ptr<const Menu> menu_;
+};
+
+// Whether Generator::Make takes `options`.
 absl::Status CheckOptions(const GeneratorOptions& options);
 
-// A pure function of its arguments and kGeneratorVersion, on every platform. Every input has
-// `contents`. Fails if CheckOptions does, or if the options admit no program.
+// One program. For many, a Generator is much faster.
 absl::StatusOr<Program> GenerateProgram(uint64_t seed, uint64_t index,
                                         const GeneratorOptions& options = {});
 
