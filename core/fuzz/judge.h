@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "core/fuzz/profile/profile.h"
 #include "core/fuzz/target.h"
 #include "core/fuzz/tightness.h"
+#include "core/fuzz/wrong_map.h"
 #include "core/status/stop.h"
 #include "core/tensor/allocator.h"
 
@@ -43,20 +43,6 @@ struct BadElement {
   std::string accepted;
 };
 
-// Where in a tensor its wrong elements lie. The last dimension runs along a row of the grid, and
-// the others are flattened into the rows; a long vector is wrapped, row by row.
-struct WrongMap {
-  static constexpr int64_t kLongestSide = 64;
-
-  Dims shape;  // The tensor's.
-  // The grid has a cell for each element where that fits.
-  int64_t rows = 0;
-  int64_t columns = 0;
-  // Row-major: the share of a cell's elements that are wrong, from 0 to 255, rounded up. The last
-  // row of a wrapped vector may be short.
-  std::vector<uint8_t> shares;
-};
-
 struct Judgement {
   Verdict verdict = Verdict::kPass;
   std::string message;  // One line for a person; empty on a pass.
@@ -67,6 +53,8 @@ struct Judgement {
   std::optional<WrongMap> wrong_map;  // Of the tensor that holds `first_bad`.
 };
 
+// A wrong result passes if the program gives it under the profile's rewrites.
+//
 // Any answer gets a verdict, provided that its tensors fit their buffers. The only errors are those
 // of `stop`, and of `allocator`, which the intervals come from.
 absl::StatusOr<Judgement> Judge(const Trial& trial, const Answer& answer, const Profile& profile,

@@ -91,6 +91,9 @@ struct Support {
   absl::Span<const OpSupport> WaysToRun(const Op& op) const;
 };
 
+// Whether the call keeps to `limit`, as far as that is known without its operands' sizes.
+bool FitsLimit(const ParamLimit& limit, const Call& call);
+
 // The operands of a call that carry data: all but its masks and indices.
 ValueIds DataOperands(const Call& call);
 
