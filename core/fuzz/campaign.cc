@@ -25,6 +25,7 @@ absl::Status CheckBlock(const Block& block) {
   if (block.begin < 0 || block.end < block.begin) {
     return Invalid("the programs from ", block.begin, " to ", block.end, " are not a range");
   }
+  if (block.step < 1) return Invalid("the step between programs must be positive");
   if (block.batch_size < 1 || block.batch_size > kLargestBatch) {
     return Invalid("the batch size must be from 1 to ", kLargestBatch, ", not ", block.batch_size);
   }
@@ -62,7 +63,8 @@ class BlockRun {
   absl::StatusOr<CampaignSummary> Run() {
     const auto start = StopToken::Clock::now();
     while (next_index() < block_.end) {
-      RETURN_IF_ERROR(RunBatch(std::min<int64_t>(block_.batch_size, block_.end - next_index())));
+      RETURN_IF_ERROR(RunBatch(
+          std::min<int64_t>(block_.batch_size, (block_.end - next_index() - 1) / block_.step + 1)));
       const std::chrono::duration<double> elapsed = StopToken::Clock::now() - start;
       summary_.seconds = elapsed.count();
       if (observer_.on_progress) RETURN_IF_ERROR(observer_.on_progress(summary_));
@@ -72,13 +74,14 @@ class BlockRun {
   }
 
  private:
-  int64_t next_index() const { return block_.begin + summary_.programs; }
+  int64_t next_index() const { return block_.begin + (summary_.programs * block_.step); }
 
   absl::Status RunBatch(int64_t count) {
     std::vector<Program> programs(count);
     for (int64_t i = 0; i < count; ++i) {
       RETURN_IF_ERROR(stop_.Check());
-      ASSIGN_OR_RETURN(programs[i], GenerateProgram(block_.seed, next_index() + i, block_.options));
+      ASSIGN_OR_RETURN(programs[i], GenerateProgram(block_.seed, next_index() + (i * block_.step),
+                                                    block_.options));
     }
     ASSIGN_OR_RETURN(std::vector<Judgement> judgements, Try(programs));
     for (int64_t i = 0; i < count; ++i) {

@@ -1,0 +1,19 @@
+// Minimizing a program of the user's.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "core/fuzz/finding.h"
+#include "core/fuzz/profile/profile.h"
+#include "core/fuzz/target.h"
+#include "core/status/stop.h"
+#include "core/tensor/allocator.h"
+
+namespace stridewise {
+
+// Minimizes and signs one failing trial, as a campaign does. FAILED_PRECONDITION if it does not
+// fail. Otherwise fails only as `target`, `allocator` or `stop` do.
+absl::StatusOr<Finding> Reduce(const Trial& trial, const Profile& profile, Target& target,
+                               Allocator& allocator = DefaultAllocator(),
+                               const StopToken& stop = StopToken::Never());
+
+}  // namespace stridewise
