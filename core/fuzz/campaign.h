@@ -15,6 +15,7 @@
 #include "core/fuzz/generate/generator.h"
 #include "core/fuzz/profile/profile.h"
 #include "core/fuzz/target.h"
+#include "core/fuzz/templates/user_template.h"
 #include "core/fuzz/tightness.h"
 #include "core/status/stop.h"
 #include "core/tensor/allocator.h"
@@ -35,7 +36,8 @@ struct Block {
   std::optional<std::chrono::milliseconds> duration;
   int batch_size = 32;  // The most generated programs that the target gets at once.
 
-  bool keep_template = false;  // Whether findings stay instances of the template.
+  std::optional<UserTemplate> user_template;  // If set, the programs are its instances.
+  bool keep_template = false;                 // Whether findings stay instances of the template.
   // Failures that these explain are counted, not reported.
   std::vector<KnownFinding> known;
   // Whether most programs that would run into a finding again are drawn anew.
