@@ -101,6 +101,7 @@ absl::StatusOr<DType> DTypeOfDescr(absl::string_view descr) {
   const absl::string_view code =
       descr.substr(std::min(descr.find_first_not_of("<>|="), descr.size()));
   for (const DTypeInfo& info : kDTypes) {
+    if (info.quantized) continue;
     if (info.dtype != DType::kBF16 && TypeCode(info.dtype) == code) return info.dtype;
   }
   if (absl::StartsWith(code, "O")) {

@@ -68,10 +68,12 @@ bool Accepts(const Param& param, const Arg& arg) {
     case ParamKind::kTensorOrNumber:
       return number != nullptr || std::holds_alternative<ValueId>(arg);
     case ParamKind::kNumber:
+    case ParamKind::kScale:
       return number != nullptr;
     case ParamKind::kInt:
     case ParamKind::kDim:
     case ParamKind::kSize:
+    case ParamKind::kZeroPoint:
       return HoldsInteger(arg);
     case ParamKind::kInts:
     case ParamKind::kDims:
@@ -98,10 +100,12 @@ std::string Expected(const Param& param) {
     case ParamKind::kTensorOrNumber:
       return "a tensor or a number";
     case ParamKind::kNumber:
+    case ParamKind::kScale:
       return "a number";
     case ParamKind::kInt:
     case ParamKind::kDim:
     case ParamKind::kSize:
+    case ParamKind::kZeroPoint:
       return "an integer";
     case ParamKind::kInts:
     case ParamKind::kDims:

@@ -30,7 +30,8 @@ std::vector<const Op*> ListOps() {
   std::vector<const Op*> ops;
   for (const absl::Span<const Op> family :
        {ReshapingOps(), SlicingOps(), MovementOps(), IndexingOps(), CreationOps(),
-        UnaryFunctionOps(), OtherElementwiseOps(), ReductionOps(), MatmulOps(), WriteOps()}) {
+        UnaryFunctionOps(), OtherElementwiseOps(), ReductionOps(), MatmulOps(), WriteOps(),
+        QuantizedOps()}) {
     for (const Op& op : family) ops.push_back(&op);
   }
   return ops;
@@ -52,7 +53,36 @@ std::string DescribeParam(const Param& param) {
   return absl::StrCat(param.name, "=\"", param.words[0], "\"");
 }
 
+bool IsQuantizedCall(const Typing& typing) {
+  const Call& call = typing.call();
+  const auto is_quantized = [&](ValueId id) { return IsQuantized(typing[id].dtype); };
+  for (size_t i = 0; i < call.args.size(); ++i) {
+    const Arg& arg = call.args[i];
+    if (const auto* id = std::get_if<ValueId>(&arg)) {
+      if (is_quantized(*id)) return true;
+    } else if (const auto* ids = std::get_if<ValueIds>(&arg)) {
+      if (std::any_of(ids->begin(), ids->end(), is_quantized)) return true;
+    } else if (const auto* dtype = std::get_if<DType>(&arg)) {
+      if (IsQuantized(*dtype)) return true;
+    } else if (std::holds_alternative<Scalar>(arg)) {
+      const ParamKind kind = call.op->params[i].kind;
+      if (kind == ParamKind::kScale || kind == ParamKind::kZeroPoint) return true;
+    }
+  }
+  return typing.target && IsQuantized(*typing.target);
+}
+
 }  // namespace
+
+absl::Status Op::dtype_rule(Typing& typing) const {
+  if (!IsQuantizedCall(typing)) return plain_rule(typing);
+  if (const DTypeRule rule = QuantizedRule(code)) return rule(typing);
+  return Invalid(
+      "not defined on quantized tensors; work in f32, between dequantize() and "
+      "quantize_per_tensor()");
+}
+
+bool Op::takes_quantized() const { return QuantizedRule(code) != nullptr; }
 
 absl::Span<const Op* const> AllOps() {
   static const auto* const kOps = new std::vector<const Op*>(ListOps());
@@ -70,7 +100,8 @@ absl::Span<const OpAlias> OpAliases() { return kAliases; }
 
 const char* FamilyName(const Op& op) {
   static constexpr std::array<const char*, std::variant_size_v<OpCode>> kNames = {
-      "views", "movement", "creation", "elementwise", "reductions", "matmul", "writes"};
+      "views",      "movement", "creation", "elementwise",
+      "reductions", "matmul",   "writes",   "quantized"};
   return kNames[op.code.index()];
 }
 

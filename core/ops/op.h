@@ -48,7 +48,7 @@ struct Op {
   Params params;
 
   // The rules also refuse what PyTorch refuses. Without a layout rule, results are contiguous.
-  absl::Status (*dtype_rule)(Typing&);
+  absl::Status (*plain_rule)(Typing&);  // The part of dtype_rule for calls that are not quantized.
   absl::Status (*shape_rule)(Relation&);
   absl::Status (*layout_rule)(Placement&) = nullptr;
 
@@ -59,6 +59,11 @@ struct Op {
   Domain domain = Domain::kAny;
 
   bool Has(Form form) const { return (forms & form) != 0; }
+
+  // Gives the dtypes and the quantization of the results, or refuses those of the operands.
+  absl::Status dtype_rule(Typing& typing) const;
+  // Whether some call of this op takes or gives a quantized tensor.
+  bool takes_quantized() const;
 };
 
 // Every overload, by family. Binding tries those of one name in this order.
@@ -74,7 +79,7 @@ struct OpAlias {
 };
 absl::Span<const OpAlias> OpAliases();
 
-// "views", "movement", "creation", "elementwise", "reductions", "matmul" or "writes".
+// "views", "movement", "creation", "elementwise", "reductions", "matmul", "writes" or "quantized".
 const char* FamilyName(const Op& op);
 
 // What a call holds for a parameter that was left out.

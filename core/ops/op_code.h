@@ -170,7 +170,10 @@ enum class MatmulOp : uint8_t { kMatmul, kMm, kBmm, kAddmm, kMv, kDot, kOuter, k
 // Ops that exist only in place: copy_, fill_ and zero_.
 enum class WriteOp : uint8_t { kCopy, kFill, kZero };
 
-using OpCode =
-    std::variant<ViewOp, MovementOp, CreationOp, ElementwiseOp, ReductionOp, MatmulOp, WriteOp>;
+// Into and out of the quantized dtypes. Many ops of the other families take those too.
+enum class QuantizedOp : uint8_t { kQuantize, kDequantize, kIntRepr };
+
+using OpCode = std::variant<ViewOp, MovementOp, CreationOp, ElementwiseOp, ReductionOp, MatmulOp,
+                            WriteOp, QuantizedOp>;
 
 }  // namespace stridewise

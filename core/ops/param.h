@@ -30,6 +30,8 @@ enum class ParamKind : uint8_t {
   kFlag,  // A bool Scalar.
   kDType,
   kWord,
+  kScale,      // Scalar: that of a quantized result. Given together with...
+  kZeroPoint,  // ...this integer Scalar.
 };
 
 struct Param {

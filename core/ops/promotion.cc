@@ -53,7 +53,7 @@ bool Fits(Scalar number, DType dtype) {
 
 absl::Status CheckNumberFits(const Call& call, absl::string_view name, DType dtype) {
   const auto* number = std::get_if<Scalar>(&call[name]);
-  if (number == nullptr || Fits(*number, dtype)) return absl::OkStatus();
+  if (number == nullptr || IsQuantized(dtype) || Fits(*number, dtype)) return absl::OkStatus();
   return Invalid(name, "=", ToString(*number), " cannot be converted to ", Name(dtype),
                  " without overflow");
 }

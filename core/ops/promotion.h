@@ -26,7 +26,7 @@ bool CanCast(DType from, DType to);
 // into an unsigned dtype, and drops fractions.
 bool Fits(Scalar number, DType dtype);
 
-// Refuses argument `name` if it is a number that does not fit `dtype`.
+// Refuses argument `name` if it is a number that does not fit `dtype`. A quantized one saturates.
 absl::Status CheckNumberFits(const Call& call, absl::string_view name, DType dtype);
 
 // As CheckNumberFits, for a number that fills a tensor of `shape`. PyTorch lets a single f16 or

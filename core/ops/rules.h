@@ -18,6 +18,7 @@
 #include "core/ops/call.h"
 #include "core/tensor/dtype.h"
 #include "core/tensor/layout.h"
+#include "core/tensor/quantization.h"
 
 namespace stridewise {
 
@@ -27,6 +28,7 @@ inline constexpr int64_t kMaxResults = 65'536;
 struct TensorType {
   DType dtype = DType::kF32;
   Shape shape;
+  Quantization quantization;
 
   int rank() const { return static_cast<int>(shape.size()); }
   // Whether some size is the constant 0.
@@ -64,12 +66,17 @@ class Typing : public TypedCall {
   DType operand = DType::kF32;  // Becomes Node::operand_dtype.
   // The last one also stands for all further results.
   absl::InlinedVector<DType, 2> results;
+  Quantization quantization;  // Of those results whose dtype is quantized.
   // Whether `target` may be of another dtype than the result, of the same or a later category.
   bool casts_to_target = false;
   // False for a call that we compute though PyTorch has no kernel for it. The fuzzer avoids those.
+  // It says nothing of quantized calls, which a target's profile admits or not.
   bool in_torch = true;
 
   DType result(size_t i) const { return i < results.size() ? results[i] : results.back(); }
+  Quantization result_quantization(size_t i) const {
+    return IsQuantized(result(i)) ? quantization : Quantization();
+  }
 };
 
 // An argument of kind kSize or kSizes that is not yet a number.

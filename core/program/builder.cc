@@ -33,6 +33,7 @@ std::string DescribeOperands(const Node& node, const Program& program) {
     for (size_t i = 0; i < std::min(ids.size(), kMaxOperandsDescribed); ++i) {
       const Value& value = program[ids[i]];
       absl::StrAppend(&text, " ", Name(value.dtype), ToString(value.layout.shape));
+      if (IsQuantized(value.dtype)) absl::StrAppend(&text, "(", ToString(value.quantization), ")");
     }
     if (ids.size() > kMaxOperandsDescribed) text += " ...";
   };
@@ -99,12 +100,13 @@ absl::StatusOr<Value> ProgramBuilder::PlaceInput(InputSpec& spec) {
   if (input_names_.contains(spec.name)) return Invalid("another input has the same name");
   RETURN_IF_ERROR(CheckRoomFor(1));
   ASSIGN_OR_RETURN(spec.layout, CompleteLayout(std::move(spec.layout)));
+  RETURN_IF_ERROR(CheckQuantization(spec.dtype, spec.quantization));
   RETURN_IF_ERROR(CheckDistribution(spec));
   const int64_t needed = Span(spec.layout) * SizeOf(spec.dtype);
   if (!spec.base) {
     if (spec.contents) RETURN_IF_ERROR(CheckFits(spec.layout, spec.dtype, spec.contents->size()));
     return Value{spec.dtype, spec.layout,
-                 AddStorage(spec.contents ? spec.contents->size() : needed)};
+                 AddStorage(spec.contents ? spec.contents->size() : needed), spec.quantization};
   }
   if (*spec.base < 0 || *spec.base >= static_cast<int>(program_.inputs.size())) {
     return Invalid("its base is not an earlier input");
@@ -120,7 +122,7 @@ absl::StatusOr<Value> ProgramBuilder::PlaceInput(InputSpec& spec) {
   // A storage that is drawn grows to fit, by whole elements of its base.
   const int64_t unit = SizeOf(base.spec.dtype);
   if (needed > bytes) bytes = (needed + unit - 1) / unit * unit;
-  return Value{spec.dtype, spec.layout, storage};
+  return Value{spec.dtype, spec.layout, storage, spec.quantization};
 }
 
 absl::StatusOr<ValueIds> ProgramBuilder::Apply(absl::string_view name,
@@ -216,7 +218,8 @@ absl::Status ProgramBuilder::AddResults(Node& node) {
   if (node.aliases) return AddViews(node, placement);
   if (!targets.empty()) return AddWrites(node, targets, placement);
   for (size_t i = 0; i < placement.results.size(); ++i) {
-    node.results.push_back(AddValueWithStorage(node.result_dtypes[i], placement.results[i]));
+    node.results.push_back(AddValueWithStorage(node.result_dtypes[i], placement.results[i],
+                                               typing.result_quantization(i)));
   }
   return absl::OkStatus();
 }
@@ -228,7 +231,8 @@ absl::Status ProgramBuilder::AddViews(Node& node, const Placement& placement) {
     RETURN_IF_ERROR(CheckFits(layout, node.result_dtypes[0], program_.storage_bytes[storage]));
   }
   for (const Layout& layout : placement.results) {
-    node.results.push_back(AddValue({node.result_dtypes[0], layout, storage}));
+    node.results.push_back(AddValue(
+        {node.result_dtypes[0], layout, storage, placement.typing().result_quantization(0)}));
   }
   if (placement.identical) objects_.back().first = objects_[Index(operand)].first;
   return absl::OkStatus();
@@ -244,6 +248,11 @@ absl::Status ProgramBuilder::AddWrites(Node& node, const ValueIds& targets,
         !(placement.typing().casts_to_target && CanCast(dtype, target.dtype))) {
       return Invalid("the ", Name(dtype), " result cannot be stored as ", Name(target.dtype));
     }
+    if (const Quantization own = placement.typing().result_quantization(i);
+        own != target.quantization) {
+      return Invalid("the result with ", ToString(own), " cannot be stored with ",
+                     ToString(target.quantization));
+    }
     if (i > 0 && (targets[i] == targets[0] || SpansMeet(target, program_[targets[0]]))) {
       return Invalid("the tensors in 'out' overlap");
     }
@@ -257,7 +266,8 @@ absl::Status ProgramBuilder::AddWrites(Node& node, const ValueIds& targets,
   node.results = targets;
   for (size_t i = 0; i < targets.size(); ++i) {
     if (placement.results[i].shape == program_[targets[i]].layout.shape) continue;
-    node.results[i] = AddValueWithStorage(program_[targets[i]].dtype, placement.results[i]);
+    node.results[i] = AddValueWithStorage(program_[targets[i]].dtype, placement.results[i],
+                                          placement.typing().result_quantization(i));
     Replace(targets[i], node.results[i]);
   }
   return absl::OkStatus();
@@ -280,14 +290,17 @@ int ProgramBuilder::AddStorage(int64_t bytes) {
 ValueId ProgramBuilder::AddValue(Value value) {
   const auto id = static_cast<ValueId>(program_.values.size());
   ++viewers_[value.storage];
-  types_.push_back({value.dtype, {value.layout.shape.begin(), value.layout.shape.end()}});
+  types_.push_back(
+      {value.dtype, {value.layout.shape.begin(), value.layout.shape.end()}, value.quantization});
   objects_.push_back({id});
   program_.values.push_back(std::move(value));
   return id;
 }
 
-ValueId ProgramBuilder::AddValueWithStorage(DType dtype, const Layout& layout) {
-  return AddValue({dtype, layout, AddStorage(ElementCount(layout.shape) * SizeOf(dtype))});
+ValueId ProgramBuilder::AddValueWithStorage(DType dtype, const Layout& layout,
+                                            const Quantization& quantization) {
+  return AddValue(
+      {dtype, layout, AddStorage(ElementCount(layout.shape) * SizeOf(dtype)), quantization});
 }
 
 void ProgramBuilder::Replace(ValueId old_value, ValueId new_value) {

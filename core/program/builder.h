@@ -67,7 +67,7 @@ class ProgramBuilder {
   bool CanResize(const Node& node, ValueId target) const;
   int AddStorage(int64_t bytes);
   ValueId AddValue(Value value);
-  ValueId AddValueWithStorage(DType dtype, const Layout& layout);
+  ValueId AddValueWithStorage(DType dtype, const Layout& layout, const Quantization& quantization);
   void Replace(ValueId old_value, ValueId new_value);
 
   int64_t max_nodes_;

@@ -10,6 +10,7 @@
 #include "core/tensor/allocator.h"
 #include "core/tensor/dtype.h"
 #include "core/tensor/layout.h"
+#include "core/tensor/quantization.h"
 #include "core/tensor/scalar.h"
 
 namespace stridewise {
@@ -19,6 +20,7 @@ struct Value {
   DType dtype = DType::kF32;
   Layout layout;
   int storage = 0;  // Indexes Program::storage_bytes.
+  Quantization quantization;
 };
 
 // A tensor that the caller may supply, and where its values come from if the caller does not.
@@ -34,6 +36,8 @@ struct InputSpec {
   std::optional<Scalar> low;
   std::optional<Scalar> high;
   std::optional<double> density;
+  // Of a quantized input, whose contents, `low` and `high` are stored integers.
+  Quantization quantization;
 };
 
 struct Input {
@@ -56,7 +60,8 @@ struct Node : Call {
   ValueIds results;
   absl::InlinedVector<DType, 2> result_dtypes;
   // What the operands that carry data (not masks or indices) are cast to first: the promoted dtype,
-  // or a reduction's `dtype=`. Arithmetic is then done in its ArithmeticDType.
+  // or a reduction's `dtype=`. Arithmetic is then done in its ArithmeticDType, or in f32 if it is
+  // quantized.
   DType operand_dtype = DType::kF32;
   // The results are views of an operand, and there is nothing to compute.
   bool aliases = false;

@@ -30,6 +30,15 @@ struct Accuracy {
   // ...except in these ops, which may do all their arithmetic in f16 or bf16.
   std::vector<OpCode> narrow_ops;
 
+  // Whether every sum and product of f16 or bf16 terms may accumulate in that dtype.
+  bool may_accumulate_narrow = false;
+  // The significand bits that f32 operands of matrix products may be cut to (TF32: 11); 0 is all.
+  int matmul_input_precision = 0;
+  // How many steps an element may be off when it is quantized or requantized.
+  int quantized_steps = 0;
+
+  // The ops that may ignore a NaN among their operands, such as amax, maximum and relu.
+  std::vector<OpCode> nan_dropping_ops;
   bool may_flush_subnormals = false;
   // Whether any zero may have either sign. A zero from a sum, or from max or min, always may.
   bool ignores_zero_sign = false;

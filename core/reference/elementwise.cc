@@ -35,6 +35,7 @@ class ArgumentReader {
   ArgumentReader(const Task& task, bool as_floats) {
     for (const Param& param : task.node().op->params) {
       if (param.kind == ParamKind::kWord || param.kind == ParamKind::kFlag) continue;
+      if (param.kind == ParamKind::kScale || param.kind == ParamKind::kZeroPoint) continue;
       Array argument = ArgumentFor(param, task);
       if (as_floats && !IsFloat(argument.dtype())) argument = argument.As(DType::kF64);
       const bool varies = argument.size() != 1;
@@ -96,6 +97,8 @@ void ApplyToIntegers(const IntegerRule& rule, Task& task) {
 }
 
 }  // namespace
+
+void Compute(QuantizedOp /*op*/, Task& task) { task.Refuse("not implemented"); }
 
 void Compute(ElementwiseOp op, Task& task) {
   const Node& node = task.node();

@@ -68,5 +68,6 @@ void Compute(ElementwiseOp op, Task& task);
 void Compute(ReductionOp op, Task& task);
 void Compute(MatmulOp op, Task& task);
 void Compute(WriteOp op, Task& task);
+void Compute(QuantizedOp op, Task& task);
 
 }  // namespace stridewise::reference

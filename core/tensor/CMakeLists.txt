@@ -1,3 +1,3 @@
 stridewise_library(tensor
-  SOURCES allocator.cc copy.cc dtype.cc iteration.cc layout.cc scalar.cc tensor.cc
+  SOURCES allocator.cc copy.cc dtype.cc iteration.cc layout.cc quantization.cc scalar.cc tensor.cc
   USES stridewise_status absl::inlined_vector absl::span Threads::Threads)

@@ -10,8 +10,22 @@
 
 namespace stridewise {
 
-enum class DType : uint8_t { kBool, kU8, kI8, kI16, kI32, kI64, kF16, kBF16, kF32, kF64 };
+enum class DType : uint8_t {
+  kBool,
+  kU8,
+  kI8,
+  kI16,
+  kI32,
+  kI64,
+  kF16,
+  kBF16,
+  kF32,
+  kF64,
+  kQU8,
+  kQI8
+};
 
+// How an element is stored.
 enum class DTypeKind : uint8_t { kBool, kUnsigned, kSigned, kFloat };
 
 struct DTypeInfo {
@@ -20,8 +34,9 @@ struct DTypeInfo {
   const char* torch_name;  // "float32"
   DTypeKind kind;
   int bytes;
-  int precision;     // Floats: significand bits, the hidden one included.
-  int max_exponent;  // Floats: every finite value is below 2^(max_exponent + 1).
+  int precision;           // Floats: significand bits, the hidden one included.
+  int max_exponent;        // Floats: every finite value is below 2^(max_exponent + 1).
+  bool quantized = false;  // The stored integers stand for reals; see Quantization.
 };
 
 inline constexpr auto kDTypes = std::to_array<DTypeInfo>({
@@ -35,6 +50,8 @@ inline constexpr auto kDTypes = std::to_array<DTypeInfo>({
     {DType::kBF16, "bf16", "bfloat16", DTypeKind::kFloat, 2, 8, 127},
     {DType::kF32, "f32", "float32", DTypeKind::kFloat, 4, 24, 127},
     {DType::kF64, "f64", "float64", DTypeKind::kFloat, 8, 53, 1023},
+    {DType::kQU8, "qu8", "quint8", DTypeKind::kUnsigned, 1, 0, 0, true},
+    {DType::kQI8, "qi8", "qint8", DTypeKind::kSigned, 1, 0, 0, true},
 });
 
 constexpr const DTypeInfo& Info(DType dtype) { return kDTypes[static_cast<size_t>(dtype)]; }
@@ -42,15 +59,24 @@ constexpr const char* Name(DType dtype) { return Info(dtype).name; }
 constexpr int64_t SizeOf(DType dtype) { return Info(dtype).bytes; }
 constexpr bool IsFloat(DType dtype) { return Info(dtype).kind == DTypeKind::kFloat; }
 constexpr bool IsSigned(DType dtype) { return Info(dtype).kind == DTypeKind::kSigned; }
-// True for signed and unsigned integers, not for bool.
-constexpr bool IsInteger(DType dtype) { return !IsFloat(dtype) && dtype != DType::kBool; }
+constexpr bool IsQuantized(DType dtype) { return Info(dtype).quantized; }
+// True for signed and unsigned integers, not for bool or the quantized dtypes.
+constexpr bool IsInteger(DType dtype) {
+  return !IsFloat(dtype) && dtype != DType::kBool && !IsQuantized(dtype);
+}
+
+// The integer dtype that the elements of a quantized one are stored as; any other dtype itself.
+constexpr DType StoredDType(DType dtype) {
+  if (!IsQuantized(dtype)) return dtype;
+  return IsSigned(dtype) ? DType::kI8 : DType::kU8;
+}
 
 // The dtype that arithmetic on `dtype` is carried out in: f32 for the narrow floats.
 constexpr DType ArithmeticDType(DType dtype) {
   return IsFloat(dtype) && SizeOf(dtype) < 4 ? DType::kF32 : dtype;
 }
 
-// The range of a bool or integer dtype.
+// The range of a bool or integer dtype, or of what a quantized one stores.
 int64_t MinInteger(DType dtype);
 int64_t MaxInteger(DType dtype);
 // The largest finite value of a float dtype, and the gap between 1 and the next value.
@@ -60,7 +86,7 @@ double Epsilon(DType dtype);
 // Accepts our names ("f32") and PyTorch's ("float32").
 std::optional<DType> DTypeNamed(absl::string_view name);
 
-// torch.promote_types.
+// torch.promote_types. A quantized dtype mixes with no other.
 DType Promote(DType a, DType b);
 
 }  // namespace stridewise

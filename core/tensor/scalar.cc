@@ -94,7 +94,7 @@ double RoundTo(DType dtype, double value) {
 
 Scalar Cast(Scalar value, DType dtype) {
   if (dtype == DType::kBool) return Scalar::Bool(value.ToBool());
-  if (IsInteger(dtype)) return Scalar::Int(WrapInteger(value.ToInt(), dtype));
+  if (!IsFloat(dtype)) return Scalar::Int(WrapInteger(value.ToInt(), dtype));
   if (dtype == DType::kF64) return Scalar::Float(value.ToDouble());
   const float single =
       value.is_float() ? static_cast<float>(value.ToDouble()) : static_cast<float>(value.ToInt());
@@ -106,8 +106,10 @@ Scalar LoadScalar(DType dtype, const std::byte* address) {
     case DType::kBool:
       return Scalar::Bool(*address != std::byte{0});
     case DType::kU8:
+    case DType::kQU8:
       return Scalar::Int(LoadAs<uint8_t>(address));
     case DType::kI8:
+    case DType::kQI8:
       return Scalar::Int(LoadAs<int8_t>(address));
     case DType::kI16:
       return Scalar::Int(LoadAs<int16_t>(address));
@@ -133,7 +135,9 @@ void StoreScalar(DType dtype, Scalar value, std::byte* address) {
   switch (dtype) {
     case DType::kBool:
     case DType::kU8:
+    case DType::kQU8:
     case DType::kI8:
+    case DType::kQI8:
       return StoreAs(static_cast<uint8_t>(value.ToInt()), address);
     case DType::kI16:
       return StoreAs(static_cast<int16_t>(value.ToInt()), address);

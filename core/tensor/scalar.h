@@ -43,7 +43,8 @@ class Scalar {
 double RoundTo(DType dtype, double value);
 
 // What `value` becomes when stored as `dtype`, as in PyTorch: integers wrap, floats truncate to
-// integers, and f16 and bf16 are reached by way of f32.
+// integers, and f16 and bf16 are reached by way of f32. Here and below, an element of a quantized
+// dtype is its stored integer.
 Scalar Cast(Scalar value, DType dtype);
 
 // One element at `address`, which need not be aligned. Any nonzero byte is a true bool.

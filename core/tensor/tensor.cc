@@ -59,6 +59,7 @@ absl::StatusOr<Tensor> Contiguous(const Tensor& tensor, Allocator& allocator,
                                   const StopToken& stop) {
   if (IsContiguous(tensor.layout)) return tensor;
   ASSIGN_OR_RETURN(Tensor copy, AllocateTensor(tensor.dtype, tensor.layout.shape, allocator));
+  copy.quantization = tensor.quantization;
   RETURN_IF_ERROR(CopyElements(tensor, copy, stop));
   return copy;
 }

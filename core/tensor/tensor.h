@@ -10,6 +10,7 @@
 #include "core/tensor/allocator.h"
 #include "core/tensor/dtype.h"
 #include "core/tensor/layout.h"
+#include "core/tensor/quantization.h"
 #include "core/tensor/scalar.h"
 
 namespace stridewise {
@@ -20,6 +21,7 @@ struct Tensor {
   DType dtype = DType::kF32;
   Layout layout;
   BufferPtr buffer;
+  Quantization quantization;
 };
 
 // A contiguous tensor whose elements are yet to be written.

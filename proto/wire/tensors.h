@@ -33,6 +33,13 @@ void EncodeView(DType dtype, const Layout& layout, Message& message) {
   message.set_offset(layout.offset);
 }
 
+// For any message that has a scale and a zero point.
+template <typename Message>
+void EncodeQuantization(const Quantization& quantization, Message& message) {
+  message.set_scale(quantization.scale);
+  message.set_zero_point(quantization.zero_point);
+}
+
 // `tensor` as a view of the storage with that number.
 v1::Tensor EncodeTensor(const Tensor& tensor, int64_t storage);
 

@@ -11,7 +11,8 @@ namespace stridewise {
 namespace {
 
 // In the order of OpCode: views, movement, creation, elementwise, reductions, matmul, writes.
-constexpr std::array<size_t, std::variant_size_v<OpCode>> kFamilyWeights = {8, 7, 1, 14, 9, 4, 1};
+constexpr std::array<size_t, std::variant_size_v<OpCode>> kFamilyWeights = {8, 7, 1, 14,
+                                                                            9, 4, 1, 0};
 
 constexpr int64_t kUsualMaxElements = 768;
 
@@ -35,7 +36,8 @@ void DrawSizes(const GeneratorOptions& options, Random& random, Palette& palette
 
 DType DrawDType(const GeneratorOptions& options, Random& random) {
   if (!options.dtypes.empty()) return random.Pick(options.dtypes);
-  return random.Percent(30) ? DType::kF32 : random.Pick(kDTypes).dtype;
+  return random.Percent(30) ? DType::kF32
+                            : kDTypes[random.Below(static_cast<size_t>(DType::kQU8))].dtype;
 }
 
 }  // namespace
@@ -49,6 +51,7 @@ absl::StatusOr<OpMenu> OpMenu::Of(const std::vector<std::string>& names) {
   }
   OpMenu menu;
   for (const Op* op : AllOps()) {
+    if (std::holds_alternative<QuantizedOp>(op->code)) continue;
     if (!names.empty() && !allowed.contains(op)) continue;
     const size_t index = op->code.index();
     Family& family = menu.families_[index];

@@ -42,6 +42,7 @@ class Proposer {
 
   bool LeavesOut(const Param& param) {
     if (param.required) return false;
+    if (param.kind == ParamKind::kScale || param.kind == ParamKind::kZeroPoint) return true;
     // A flag that is drawn from one value has an unspecified outcome under the other.
     if (param.kind == ParamKind::kFlag && param.low == param.high) return false;
     return random_.Percent(param.kind == ParamKind::kDType ? 70 : 35);
@@ -79,6 +80,9 @@ class Proposer {
         return Scalar::Bool(DrawInt(param) != 0);
       case ParamKind::kDType:
         return aim_.dtype;
+      case ParamKind::kScale:
+      case ParamKind::kZeroPoint:
+        return {};
       case ParamKind::kWord:
         break;
     }

@@ -189,6 +189,7 @@ absl::InlinedVector<Layout, 3> IteratedLayouts(const Placement& placement) {
 }
 
 absl::Status FollowOperands(Placement& placement) {
+  if (IsQuantized(placement.typing().operand)) return absl::OkStatus();
   absl::InlinedVector<Layout, 3> layouts = IteratedLayouts(placement);
   // PyTorch makes this number a 0-d tensor, and then takes no short cut for equal shapes.
   const Call& call = placement.call();
@@ -218,7 +219,6 @@ constexpr Params kUnary = {kInputParam};
 constexpr Params kTwoTensors = {kInputParam, TensorParam("other")};
 constexpr Params kTensorAndOperand = {kInputParam, OperandParam("other")};
 constexpr Params kTwoOperands = {OperandParam("input"), OperandParam("other")};
-constexpr Params kScaledOperands = {OperandParam("input"), OperandParam("other"), kAlphaKeyword};
 constexpr Param kRoundingMode =
     Param{.name = "rounding_mode", .kind = ParamKind::kWord, .words = {"floor", "trunc"}}
         .Optional()
@@ -294,9 +294,15 @@ absl::Span<const Op> OtherElementwiseOps() {
   using enum ElementwiseOp;
   using enum Domain;
   static constexpr Op kOps[] = {
-      Elementwise("add", kAdd, kScaledOperands, AddTypes),
-      Elementwise("sub", kSub, kScaledOperands, SubTypes),
-      Elementwise("mul", kMul, kTwoOperands, PromotedTypes),
+      Elementwise("add", kAdd,
+                  {OperandParam("input"), OperandParam("other"), kAlphaKeyword, kScaleKeyword,
+                   kZeroPointKeyword},
+                  AddTypes),
+      Elementwise("sub", kSub, {OperandParam("input"), OperandParam("other"), kAlphaKeyword},
+                  SubTypes),
+      Elementwise("mul", kMul,
+                  {OperandParam("input"), OperandParam("other"), kScaleKeyword, kZeroPointKeyword},
+                  PromotedTypes),
       Elementwise("div", kDiv, {OperandParam("input"), OperandParam("other"), kRoundingMode},
                   DivTypes)
           .On(kDivisor),

@@ -146,7 +146,7 @@ absl::Status FillShape(Relation& relation) {
   return KeepShape(relation);
 }
 
-constexpr Params kJoinParams = {{"tensors", ParamKind::kTensors}, kDimParam.Default(0)};
+constexpr Param kTensorsParam = {"tensors", ParamKind::kTensors};
 constexpr Params kTriangleParams = {kInputParam, IntParam("diagonal").Default(0)};
 
 constexpr uint8_t kWriteForms = kInPlaceForm | kOnlyInPlace;
@@ -156,8 +156,11 @@ constexpr uint8_t kWriteForms = kInPlaceForm | kOnlyInPlace;
 absl::Span<const Op> MovementOps() {
   using enum MovementOp;
   static constexpr Op kOps[] = {
-      Entry("cat", kCat, kJoinParams, JoinTypes, CatShape).Also(kOutForm),
-      Entry("stack", kStack, kJoinParams, JoinTypes, StackShape).Also(kOutForm),
+      Entry("cat", kCat, {kTensorsParam, kDimParam.Default(0), kScaleKeyword, kZeroPointKeyword},
+            JoinTypes, CatShape)
+          .Also(kOutForm),
+      Entry("stack", kStack, {kTensorsParam, kDimParam.Default(0)}, JoinTypes, StackShape)
+          .Also(kOutForm),
       Entry("flip", kFlip, {kInputParam, DimsParam("dims")}, KeepDType, FlipShape),
       Entry("roll", kRoll,
             {kInputParam, IntsParam("shifts").Drawn(-9, 9), DimsParam("dims").Optional()},

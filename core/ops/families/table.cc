@@ -116,6 +116,7 @@ Layout PreservedLayout(const Layout& layout) {
 }
 
 absl::Status PreserveLayout(Placement& placement) {
+  if (IsQuantized(placement.typing().operand)) return absl::OkStatus();
   placement.results[0] = PreservedLayout(placement.input());
   return absl::OkStatus();
 }

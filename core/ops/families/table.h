@@ -25,10 +25,14 @@ absl::Span<const Op> OtherElementwiseOps();
 absl::Span<const Op> ReductionOps();
 absl::Span<const Op> MatmulOps();
 absl::Span<const Op> WriteOps();
+absl::Span<const Op> QuantizedOps();
 
-using DTypeRule = decltype(Op::dtype_rule);
+using DTypeRule = decltype(Op::plain_rule);
 using ShapeRule = decltype(Op::shape_rule);
 using LayoutRule = decltype(Op::layout_rule);
+
+// The dtype rule of calls that involve a quantized dtype, or null if the op has none.
+DTypeRule QuantizedRule(const OpCode& code);
 
 // An Op as a table spells it: what every op has, and then by name what sets this one apart.
 struct Entry : Op {
@@ -73,6 +77,10 @@ inline constexpr Param kDimParam = DimParam("dim");
 inline constexpr Param kDTypeParam = {"dtype", ParamKind::kDType};
 inline constexpr Param kDTypeKeyword = kDTypeParam.Optional().KeywordOnly();
 inline constexpr Param kAlphaKeyword = NumberParam("alpha").Default(1).KeywordOnly();
+inline constexpr Param kScaleParam = {"scale", ParamKind::kScale};
+inline constexpr Param kZeroPointParam = {"zero_point", ParamKind::kZeroPoint};
+inline constexpr Param kScaleKeyword = kScaleParam.Optional().KeywordOnly();
+inline constexpr Param kZeroPointKeyword = kZeroPointParam.Optional().KeywordOnly();
 inline constexpr Param kSliceStart = IntParam("start").Optional();
 inline constexpr Param kSliceEnd = IntParam("end").Optional().Drawn(-3, 12);
 inline constexpr Param kSliceStep = IntParam("step").Default(1).Drawn(1, 3);
@@ -122,6 +130,7 @@ int64_t ScaleStride(int64_t stride, int64_t factor);
 
 // PyTorch's preserve_format: the same strides if they are dense, else dense ones in their order.
 Layout PreservedLayout(const Layout& layout);
+// The result has that of `input`, except that a quantized one is contiguous.
 absl::Status PreserveLayout(Placement& placement);
 
 }  // namespace stridewise

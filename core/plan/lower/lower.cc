@@ -48,6 +48,8 @@ void Operands::Require(Expr x, int64_t low, int64_t high, absl::string_view mess
   if (greatest > high) guard(Reducer::kMax);
 }
 
+Exprs Decompose(QuantizedOp /*op*/, const Operands& in) { return {in.Tensor("input")}; }
+
 absl::StatusOr<Lowered> Lower(const Program& program, const StopToken& stop) {
   Lowered lowered;
   Versions versions(program, lowered.graph);

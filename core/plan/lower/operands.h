@@ -47,5 +47,6 @@ Exprs Decompose(MovementOp op, const Operands& in);
 Exprs Decompose(ElementwiseOp op, const Operands& in);
 Exprs Decompose(ReductionOp op, const Operands& in);
 Exprs Decompose(MatmulOp op, const Operands& in);
+Exprs Decompose(QuantizedOp op, const Operands& in);
 
 }  // namespace stridewise
