@@ -13,12 +13,14 @@ namespace {
 constexpr int64_t kDrawsBetweenStopChecks = int64_t{1} << 20U;
 
 Scalar Low(const InputSpec& spec) {
+  if (IsQuantized(spec.dtype)) return spec.low.value_or(Scalar::Int(MinInteger(spec.dtype)));
   return spec.low.value_or(Scalar::Int(IsFloat(spec.dtype) ? -1 : 0));
 }
 
 Scalar High(const InputSpec& spec) {
   if (spec.high) return *spec.high;
   if (IsFloat(spec.dtype)) return Scalar::Int(1);
+  if (IsQuantized(spec.dtype)) return Scalar::Int(MaxInteger(spec.dtype) + 1);
   return Scalar::Int(spec.dtype == DType::kBool ? 2 : 10);
 }
 
@@ -58,6 +60,7 @@ absl::Status Draw(const InputSpec& spec, uint64_t key, Buffer& buffer, const Sto
                   Convert convert) {
   const int64_t count = buffer.size() / static_cast<int64_t>(sizeof(Element));
   const double density = spec.density.value_or(1);
+  const auto zero = static_cast<Element>(spec.quantization.zero_point);
   const auto store = [data = buffer.data()](int64_t i, Element element) {
     std::memcpy(data + (i * sizeof element), &element, sizeof element);
   };
@@ -68,7 +71,7 @@ absl::Status Draw(const InputSpec& spec, uint64_t key, Buffer& buffer, const Sto
       store(i, static_cast<Element>(convert(RandomBits(key, i))));
     }
     for (int64_t i = begin; density < 1 && i < end; ++i) {
-      if (Fraction(RandomBits(~key, i)) >= density) store(i, 0);
+      if (Fraction(RandomBits(~key, i)) >= density) store(i, zero);
     }
   }
   return absl::OkStatus();

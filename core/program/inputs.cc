@@ -17,10 +17,15 @@ namespace {
 using Supply = std::vector<const Tensor*>;
 
 absl::Status CheckSupplied(const InputSpec& spec, const Tensor& tensor) {
-  if (tensor.dtype != spec.dtype || tensor.layout.shape != spec.layout.shape) {
+  const bool is_bare = tensor.dtype == StoredDType(spec.dtype);
+  if ((tensor.dtype != spec.dtype && !is_bare) || tensor.layout.shape != spec.layout.shape) {
     return Invalid("input '", spec.name, "' is declared as ", Name(spec.dtype),
                    ToString(spec.layout.shape), ", but was given ", Name(tensor.dtype),
                    ToString(tensor.layout.shape));
+  }
+  if (!is_bare && tensor.quantization != spec.quantization) {
+    return Invalid("input '", spec.name, "' is declared with ", ToString(spec.quantization),
+                   ", but was given ", ToString(tensor.quantization));
   }
   const absl::Status fits = CheckFits(tensor.layout, tensor.dtype, tensor.buffer->size());
   return fits.ok() ? fits : Invalid("input '", spec.name, "': ", fits.message());
@@ -75,7 +80,10 @@ absl::StatusOr<std::optional<Program>> WithSuppliedAliasing(const Program& progr
     if (group.size() == 1 || std::all_of(group.begin(), group.end(), as_declared)) continue;
     for (size_t i = specs.size(); i < supply.size(); ++i) specs.push_back(program.inputs[i].spec);
     for (const int i : group) {
-      specs[i] = {specs[i].name, specs[i].dtype, supply[i]->layout};
+      specs[i] = {.name = specs[i].name,
+                  .dtype = specs[i].dtype,
+                  .layout = supply[i]->layout,
+                  .quantization = specs[i].quantization};
       if (i != group[0]) specs[i].base = group[0];
     }
   }
@@ -151,6 +159,11 @@ absl::StatusOr<BufferPtr> ContentsFromData(DType dtype, const Layout& layout,
                    data.size());
   }
   for (const Scalar value : data) {
+    if (IsQuantized(dtype) && Cast(value, dtype).ToDouble() != value.ToDouble()) {
+      return Invalid("the data of ", Name(dtype), " are its stored integers, from ",
+                     MinInteger(dtype), " to ", MaxInteger(dtype), ", and ", ToString(value),
+                     " is not one");
+    }
     if (!IsFloat(dtype) && !Fits(value, dtype)) {
       return Invalid("the value ", ToString(value), " does not fit ", Name(dtype));
     }

@@ -61,7 +61,7 @@ bool LayoutCertainty::IsCertain(const Program& program, ValueId id) {
 bool LayoutCertainty::GivesCertainLayout(const Program& program, const Node& node) const {
   const ValueIds operands = node.AllOperands();
   return std::all_of(operands.begin(), operands.end(), [&](ValueId id) {
-    const auto& [dtype, layout, storage] = program[id];
+    const auto& [dtype, layout, storage, quantization] = program[id];
     if (uncertain_[storage]) return false;
     if (FollowsOperandLayout(node) && node.write == WriteMode::kNone) {
       const bool expanded = std::count(layout.strides.begin(), layout.strides.end(), 0) > 0;

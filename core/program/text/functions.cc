@@ -50,6 +50,12 @@ absl::StatusOr<Object> CastLike(const MethodCall& call) {
   return call.tracer.Apply("to", {call.self, *dtype});
 }
 
+absl::StatusOr<Object> IfQuantized(const MethodCall& call, Object answer) {
+  if (IsQuantized(call.value.dtype)) return answer;
+  return Invalid("only a quantized tensor has a scale and a zero point, and this one is ",
+                 Name(call.value.dtype));
+}
+
 struct Method {
   absl::string_view name;
   absl::string_view parameter;  // Empty if it takes no argument.
@@ -72,6 +78,12 @@ constexpr auto kMethods = std::to_array<Method>({
      [](const MethodCall& c) -> Returned { return Number(IsContiguous(c.value.layout)); }},
     {"is_floating_point", "",
      [](const MethodCall& c) -> Returned { return Number(IsFloat(c.value.dtype)); }},
+    {"q_scale", "",
+     [](const MethodCall& c) { return IfQuantized(c, Number(c.value.quantization.scale)); }},
+    {"q_zero_point", "",
+     [](const MethodCall& c) {
+       return IfQuantized(c, IntObject(c.value.quantization.zero_point));
+     }},
     {"type", "dtype", CastLike},
     {"type_as", "other", CastLike},
     {"detach", "", [](const MethodCall& c) -> Returned { return NewView(c.tracer, c.self); }},

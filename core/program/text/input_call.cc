@@ -14,7 +14,7 @@ namespace {
 
 // None where left out.
 struct InputArguments {
-  Object dtype, shape, strides, offset, data, storage, low, high, density, base;
+  Object dtype, shape, strides, offset, data, storage, low, high, density, base, scale, zero_point;
 };
 
 constexpr auto kInputParameters = std::to_array<std::pair<const char*, Object InputArguments::*>>({
@@ -28,6 +28,8 @@ constexpr auto kInputParameters = std::to_array<std::pair<const char*, Object In
     {"high", &InputArguments::high},
     {"density", &InputArguments::density},
     {"base", &InputArguments::base},
+    {"scale", &InputArguments::scale},
+    {"zero_point", &InputArguments::zero_point},
 });
 
 bool IsGiven(const Object& argument) { return As<None>(argument) == nullptr; }
@@ -42,9 +44,6 @@ absl::StatusOr<InputArguments> MatchInputArguments(const Arguments& arguments) {
     matched.*kInputParameters[i].second = arguments.positional[i];
   }
   for (const auto& [name, value] : arguments.keywords) {
-    if (name == "scale" || name == "zero_point") {
-      return Invalid("quantized tensors are not supported yet");
-    }
     const size_t place = std::find(names.begin(), names.end(), name) - names.begin();
     if (place == names.size()) {
       const std::string hint = SuggestName(name, names);
@@ -85,6 +84,19 @@ absl::StatusOr<Layout> DeclaredLayout(const InputArguments& given) {
   }
   RETURN_IF_ERROR(CheckLayout(layout));
   return layout;
+}
+
+absl::StatusOr<Quantization> DeclaredQuantization(const InputArguments& given, DType dtype) {
+  ASSIGN_OR_RETURN(const std::optional<Scalar> scale, OptionalNumber(given.scale, "scale"));
+  if (IsQuantized(dtype) && !scale) {
+    return Invalid("a quantized input needs a scale, as in input(", Name(dtype),
+                   ", [2, 3], scale=0.1, zero_point=0)");
+  }
+  const std::optional<int64_t> zero_point =
+      IsGiven(given.zero_point) ? AsIndex(given.zero_point) : 0;
+  if (!zero_point)
+    return Invalid("zero_point must be an integer, not ", Describe(given.zero_point));
+  return MakeQuantization(dtype, scale ? scale->ToDouble() : 0, *zero_point);
 }
 
 // An integer past 64 bits still makes a float element.
@@ -157,6 +169,7 @@ absl::StatusOr<InputSpec> DeclaredSpec(Tracer& tracer, const Arguments& argument
   }
   InputSpec spec{.dtype = *dtype};
   ASSIGN_OR_RETURN(spec.layout, DeclaredLayout(given));
+  ASSIGN_OR_RETURN(spec.quantization, DeclaredQuantization(given, *dtype));
   ASSIGN_OR_RETURN(spec.base, DeclaredBase(tracer, given.base));
   ASSIGN_OR_RETURN(spec.contents, DeclaredContents(tracer, given, spec));
   ASSIGN_OR_RETURN(spec.low, OptionalNumber(given.low, "low"));

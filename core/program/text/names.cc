@@ -50,8 +50,9 @@ struct Refusal {
 
 constexpr auto kRefusals = std::to_array<Refusal>({
     {"one_of require", "templates are not supported yet; give fixed sizes and dtypes"},
-    {"qu8 qi8 quint8 qint8 qint32 quantize_per_tensor dequantize",
-     "quantized tensors are not supported yet"},
+    {"qint32 quint4x2 quint2x4", "the quantized dtypes are qu8 and qi8"},
+    {"quantize_per_channel quantize_per_tensor_dynamic",
+     "a quantized tensor has one fixed scale and zero point; use quantize_per_tensor"},
     {"complex32 complex64 complex128 cfloat cdouble chalf c32 c64 c128 imag",
      "complex dtypes are not supported; keep the real and imaginary parts in two tensors"},
     {"names rename_ align_as", "named dimensions are not supported; refer to dimensions by number"},
@@ -61,8 +62,8 @@ constexpr auto kRefusals = std::to_array<Refusal>({
     {"print", "return the tensors that you want to see"},
 });
 
-constexpr auto kTensorAttributes =
-    std::to_array<absl::string_view>({"T", "mT", "shape", "dtype", "ndim", "device"});
+constexpr auto kTensorAttributes = std::to_array<absl::string_view>(
+    {"T", "mT", "shape", "dtype", "ndim", "device", "is_quantized"});
 
 absl::StatusOr<Object> TensorAttribute(Tracer& tracer, ValueId tensor, absl::string_view name) {
   const Value value = tracer[tensor];
@@ -70,6 +71,7 @@ absl::StatusOr<Object> TensorAttribute(Tracer& tracer, ValueId tensor, absl::str
   if (name == "shape") return tracer.MakeTuple(value.layout.shape);
   if (name == "dtype") return value.dtype;
   if (name == "ndim") return IntObject(rank);
+  if (name == "is_quantized") return Number(IsQuantized(value.dtype));
   if (name == "device") return absl::string_view("cpu");
   if (name == "T" || (name == "mT" && rank == 0)) {
     Dims reversed(rank);

@@ -131,6 +131,7 @@ class ProgramPrinter {
       parts.push_back("strides=" + ToString(layout.strides));
     }
     if (layout.offset != 0) parts.push_back(absl::StrCat("offset=", layout.offset));
+    if (IsQuantized(spec.dtype)) parts.push_back(ToString(spec.quantization));
     if (spec.base) parts.push_back("base=" + NameOf(program_.inputs[*spec.base].value));
     if (spec.low) parts.push_back("low=" + ToString(*spec.low));
     if (spec.high) parts.push_back("high=" + ToString(*spec.high));
