@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "core/fuzz/metadata.h"
 #include "core/reference/array.h"
@@ -19,6 +20,8 @@ using reference::Acceptance;
 using reference::Array;
 using reference::Effort;
 using reference::UncertainPositions;
+
+constexpr size_t kMostRewrittenPrograms = 64;
 
 Dims Unravel(int64_t number, const Dims& shape) {
   Dims index(shape.size());
@@ -52,8 +55,14 @@ class ValueCheck {
   }
 
  private:
-  // `where` names the tensor.
-  void Reject(const Array& actual, int64_t i, std::string accepted, BadElement where) {
+  // `where` names the tensor, and `i` is the first of its elements that are wrong.
+  void Reject(const Array& actual, int64_t i, std::string accepted, BadElement where,
+              absl::FunctionRef<bool(int64_t)> is_wrong) {
+    WrongMapper mapper(actual.shape());
+    for (const int64_t element : effort_.UpTo(actual.size())) {
+      mapper.Add(element, is_wrong(element));
+    }
+    judgement_.wrong_map = std::move(mapper).Finish();
     where.index = Unravel(i, actual.shape());
     where.actual = ToString(actual[i], actual.dtype());
     where.accepted = std::move(accepted);
@@ -61,10 +70,10 @@ class ValueCheck {
   }
 
   void Compare(const Array& actual, const Array& accepted, const BadElement& where) {
+    const auto is_wrong = [&](int64_t i) { return !accepted[i].Contains(actual[i].member()); };
     for (const int64_t i : effort_.UpTo(accepted.size())) {
-      if (accepted[i].Contains(actual[i].member())) continue;
-      if (judgement_.bad_elements++ > 0) continue;
-      Reject(actual, i, ToString(accepted[i], accepted.dtype()), where);
+      if (!is_wrong(i) || judgement_.bad_elements++ > 0) continue;
+      Reject(actual, i, ToString(accepted[i], accepted.dtype()), where, is_wrong);
     }
   }
 
@@ -94,7 +103,7 @@ class ValueCheck {
         FindImpossiblePosition(*positions.node, accuracy, positions.input, actual, effort_);
     if (!bad || judgement_.bad_elements++ > 0) return;
     Reject(actual, *bad, "an unused position of an element that may have this rank",
-           {.position = positions.output});
+           {.position = positions.output}, [&](int64_t i) { return i == *bad; });
   }
 
   std::string Describe(const BadElement& bad) const {
@@ -130,6 +139,28 @@ std::optional<Verdict> VerdictWithoutOracle(Outcome outcome) {
   return std::nullopt;
 }
 
+// The answer is an error, or its metadata is right.
+absl::StatusOr<Judgement> JudgeValues(const Trial& trial, const Answer& answer,
+                                      const Accuracy& accuracy, Allocator& allocator,
+                                      const StopToken& stop) {
+  const bool failed = answer.outcome == Outcome::kError;
+  const absl::StatusOr<Acceptance> acceptance =
+      reference::Accept(*trial.program, trial.inputs, accuracy, allocator, stop);
+  if (absl::IsInvalidArgument(acceptance.status())) {
+    if (failed) return Judgement();
+    return Judgement{Verdict::kWrongResult,
+                     absl::StrCat("expected an error: ", acceptance.status().message())};
+  }
+  RETURN_IF_ERROR(acceptance.status());
+  if (failed)
+    return acceptance->may_fail ? Judgement() : Judgement{Verdict::kError, answer.message};
+
+  Effort effort(allocator, stop);
+  Judgement judgement = ValueCheck(trial, answer, *acceptance, effort).Run(accuracy);
+  RETURN_IF_ERROR(effort.status());
+  return judgement;
+}
+
 }  // namespace
 
 const char* Name(Verdict verdict) {
@@ -161,27 +192,21 @@ absl::StatusOr<Judgement> Judge(const Trial& trial, const Answer& answer, const 
   if (const std::optional<Verdict> verdict = VerdictWithoutOracle(answer.outcome)) {
     return Judgement{*verdict, answer.message};
   }
-  const bool failed = answer.outcome == Outcome::kError;
-  if (!failed) {
+  if (answer.outcome == Outcome::kFinished) {
     if (std::optional<std::string> wrong = FindWrongMetadata(*trial.program, answer, profile)) {
       return Judgement{Verdict::kWrongMetadata, *std::move(wrong)};
     }
   }
 
-  const absl::StatusOr<Acceptance> acceptance =
-      reference::Accept(*trial.program, trial.inputs, profile.accuracy, allocator, stop);
-  if (absl::IsInvalidArgument(acceptance.status())) {
-    if (failed) return Judgement();
-    return Judgement{Verdict::kWrongResult,
-                     absl::StrCat("expected an error: ", acceptance.status().message())};
+  ASSIGN_OR_RETURN(Judgement judgement,
+                   JudgeValues(trial, answer, profile.accuracy, allocator, stop));
+  if (judgement.verdict != Verdict::kWrongResult) return judgement;
+  for (const Program& rewritten :
+       RewrittenPrograms(*trial.program, profile.rewrites, kMostRewrittenPrograms)) {
+    ASSIGN_OR_RETURN(Judgement again, JudgeValues({&rewritten, trial.inputs}, answer,
+                                                  profile.accuracy, allocator, stop));
+    if (again.verdict == Verdict::kPass) return again;
   }
-  RETURN_IF_ERROR(acceptance.status());
-  if (failed)
-    return acceptance->may_fail ? Judgement() : Judgement{Verdict::kError, answer.message};
-
-  Effort effort(allocator, stop);
-  Judgement judgement = ValueCheck(trial, answer, *acceptance, effort).Run(profile.accuracy);
-  RETURN_IF_ERROR(effort.status());
   return judgement;
 }
 

@@ -1,56 +1,74 @@
 #include "core/fuzz/profile/profile.h"
 
-#include <array>
+#include <cstdio>
+#include <cstdlib>
 
 #include "absl/strings/str_join.h"
+#include "core/fuzz/profile/read.h"
+#include "core/program/text/source.h"
 #include "core/status/macros.h"
 
 namespace stridewise {
 namespace {
 
-Profile MakeStrictProfile() {
-  return {"strict",
-          "IEEE arithmetic, every op rounded to its dtype, functions within 4 ulp",
-          {.transcendental = {.ulps = 4}, .sum_depth = 600, .sum_block = 4096},
-          /*has_all_layouts=*/true};
+struct ProfileFile {
+  absl::string_view name;
+  absl::string_view text;
+};
+
+// The first two are "strict" and "default".
+constexpr ProfileFile kProfileFiles[] = {
+#include "profile_files.inc"
+};
+
+absl::Status UnknownProfile(absl::string_view name) {
+  const auto append = [](std::string* out, const ProfileFile& file) {
+    absl::StrAppend(out, file.name);
+  };
+  return Invalid("unknown profile ", text::Quote(name), "; the profiles are ",
+                 absl::StrJoin(kProfileFiles, ", ", append));
 }
 
-Profile MakeDefaultProfile() {
-  // Fast polynomials for these are accurate near their limits, not near zero.
-  constexpr FunctionError kSaturating{.ulps = 8, .absolute = 2};
-  return {"default",
-          "what mainstream frameworks do by design: wider intermediates, approximate functions",
-          {.may_skip_rounding = true,
-           .may_round_steps = true,
-           .narrow_ops = {MovementOp::kScatterAdd, MovementOp::kIndexAdd, ReductionOp::kProd},
-           .may_flush_subnormals = true,
-           .ignores_zero_sign = true,
-           .may_break_ties_freely = true,
-           .division_ulps = 2,
-           .transcendental = {.ulps = 8},
-           .exceptions = {{ElementwiseOp::kSigmoid, kSaturating},
-                          {ElementwiseOp::kErf, kSaturating},
-                          {ElementwiseOp::kElu, kSaturating}}}};
+absl::StatusOr<Profile> ReadBuiltIn(const std::string& name) {
+  if (name == "none") return Profile();
+  for (const ProfileFile& file : kProfileFiles) {
+    if (file.name == name) return ReadProfile(file.text, file.name, ReadBuiltIn);
+  }
+  return UnknownProfile(name);
 }
 
-const std::array<Profile, 2>& Profiles() {
-  static const auto* const kProfiles = new std::array{MakeStrictProfile(), MakeDefaultProfile()};
-  return *kProfiles;
+std::vector<Profile> ReadBuiltIns() {
+  std::vector<Profile> profiles;
+  for (const ProfileFile& file : kProfileFiles) {
+    absl::StatusOr<Profile> profile = ReadBuiltIn(std::string(file.name));
+    if (!profile.ok()) {  // A fault in the build, which any test shows.
+      (void)std::fprintf(stderr, "%s\n", profile.status().ToString().c_str());
+      std::abort();
+    }
+    profiles.push_back(*std::move(profile));
+  }
+  return profiles;
 }
 
 }  // namespace
 
-const Profile& StrictProfile() { return Profiles()[0]; }
-const Profile& DefaultProfile() { return Profiles()[1]; }
-absl::Span<const Profile> BuiltInProfiles() { return Profiles(); }
+absl::Span<const Profile> BuiltInProfiles() {
+  static const auto* const kProfiles = new std::vector<Profile>(ReadBuiltIns());
+  return *kProfiles;
+}
+
+const Profile& StrictProfile() { return BuiltInProfiles()[0]; }
+const Profile& DefaultProfile() { return BuiltInProfiles()[1]; }
 
 absl::StatusOr<Profile> ProfileNamed(absl::string_view name) {
-  for (const Profile& profile : Profiles()) {
+  for (const Profile& profile : BuiltInProfiles()) {
     if (profile.name == name) return profile;
   }
-  const auto append_name = [](std::string* out, const Profile& profile) { *out += profile.name; };
-  return Invalid("unknown profile '", name, "'; the profiles are ",
-                 absl::StrJoin(Profiles(), ", ", append_name));
+  return UnknownProfile(name);
+}
+
+absl::StatusOr<Profile> ParseProfile(absl::string_view toml, absl::string_view file_name) {
+  return ReadProfile(toml, file_name, ReadBuiltIn);
 }
 
 }  // namespace stridewise

@@ -1,5 +1,6 @@
 #include "core/fuzz/judge.h"
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <string>
@@ -178,10 +179,45 @@ TEST(JudgeTest, SaysHowMuchOfEachKindOfOutputWasPinned) {
   EXPECT_EQ(tightness.by_family.at("reductions").value(), 0);
 }
 
-TEST(ProfileTest, AnUnknownNameGetsTheKnownOnes) {
-  EXPECT_THAT(ProfileNamed("strict"), IsOk());
-  EXPECT_THAT(ProfileNamed("lax"),
-              StatusIs(absl::StatusCode::kInvalidArgument, HasSubstr("strict, default")));
+TEST(JudgeTest, JudgesAgainUnderPermittedRewrites) {
+  ASSERT_OK_AND_ASSIGN(const Profile jax, ProfileNamed("jax"));
+  const auto verdicts = [&](const std::string& text, const std::vector<double>& values) {
+    return std::pair(JudgeEdited(text, Claiming(values), DefaultProfile())->verdict,
+                     JudgeEdited(text, Claiming(values), jax)->verdict);
+  };
+  const auto permitted = std::pair(Verdict::kWrongResult, Verdict::kPass);
+  const auto wrong = std::pair(Verdict::kWrongResult, Verdict::kWrongResult);
+  const std::string x = "x = input(f32, [2], data=[95.0, -120.0])\n";
+  EXPECT_EQ(verdicts(x + "return log(exp(x))", {95, -120}), permitted);
+  EXPECT_EQ(verdicts(x + "return log(exp(x))", {95, -121}), wrong);
+  EXPECT_EQ(verdicts(x + "return x.exp_().log_() + 1", {96, -119}), permitted);
+  EXPECT_EQ(verdicts(x + "e = exp(x)\nx += 1\nreturn log(e)", {95, -120}), permitted);
+  EXPECT_EQ(verdicts(x + "e = exp(x)\ne[1] = 1\nreturn log(e)", {95, -120}), wrong);
+  // The first rewrite makes the place for the second.
+  EXPECT_EQ(verdicts(x + "return log(exp(x) * exp(x))", {190, -240}), permitted);
+  EXPECT_EQ(verdicts("x = input(f32, [1], data=[1e30])\nreturn x / x / x", {0}), permitted);
+}
+
+TEST(JudgeTest, MapsWhereTheWrongElementsLie) {
+  const auto map_of = [](const std::string& shape, const std::vector<int64_t>& wrong) {
+    const auto spoil = [&](Answer& answer) {
+      for (const int64_t i : wrong) answer.outputs[0].buffer->data()[i] = std::byte{1};
+    };
+    return JudgeEdited("return zeros(" + shape + ", dtype=u8)", spoil)->wrong_map.value();
+  };
+  const WrongMap small = map_of("2, 1, 3", {2, 4});
+  EXPECT_EQ(std::pair(small.rows, small.columns), std::pair(int64_t{2}, int64_t{3}));
+  EXPECT_THAT(small.shares, testing::ElementsAre(0, 0, 255, 0, 255, 0));
+
+  const WrongMap wrapped = map_of("130", {129});
+  EXPECT_EQ(std::pair(wrapped.rows, wrapped.columns), std::pair(int64_t{3}, int64_t{64}));
+  EXPECT_EQ(wrapped.shares.size(), 130);
+  EXPECT_EQ(wrapped.shares.back(), 255);
+
+  // Each cell has 2 by 16 elements.
+  const WrongMap large = map_of("128, 1024", {1024 + 16});
+  EXPECT_EQ(large.shares[1], 8);
+  EXPECT_EQ(std::count(large.shares.begin(), large.shares.end(), 0), (64 * 64) - 1);
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+stridewise_test(profile SOURCES profile_test.cc rewrite_test.cc USES stridewise_profile)
