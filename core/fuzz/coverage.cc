@@ -126,4 +126,11 @@ std::vector<std::pair<std::string, DType>> ReachableCells(const GeneratorOptions
   return cells;
 }
 
+bool HasLayouts(absl::string_view op) {
+  return absl::c_any_of(FindOps(op), [](const Op* overload) {
+    const ParamKind first = overload->params[0].kind;
+    return first == ParamKind::kTensor || !std::holds_alternative<CreationOp>(overload->code);
+  });
+}
+
 }  // namespace stridewise

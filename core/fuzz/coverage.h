@@ -40,4 +40,7 @@ class Coverage {
 // report needs them to tell a hole from a cell that cannot be.
 std::vector<std::pair<std::string, DType>> ReachableCells(const GeneratorOptions& options);
 
+// Whether the op has an operand whose layout can vary. If not, it is only ever contiguous.
+bool HasLayouts(absl::string_view op);
+
 }  // namespace stridewise

@@ -24,6 +24,9 @@ Complaint CheckTypes(const Program& program, const Answer& answer) {
     const Tensor& actual = answer.outputs[i];
     const Value& due = program[program.outputs[i]];
     if (actual.dtype != due.dtype) return Differs(i, "dtype", Name(actual.dtype), Name(due.dtype));
+    if (actual.quantization != due.quantization) {
+      return Differs(i, "quantization", ToString(actual.quantization), ToString(due.quantization));
+    }
     if (actual.layout.shape != due.layout.shape) {
       return Differs(i, "shape", ToString(actual.layout.shape), ToString(due.layout.shape));
     }
