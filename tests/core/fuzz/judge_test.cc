@@ -139,6 +139,12 @@ TEST(JudgeTest, ChecksMetadata) {
   EXPECT_THAT(JudgeEdited(text, [](Answer& a) { a.inputs[0] = nullptr; }), wrong("storage of x"));
 }
 
+TEST(JudgeTest, ChecksQuantization) {
+  EXPECT_THAT(JudgeEdited("return input(qu8, [2], scale=0.5, zero_point=3)",
+                          [](Answer& a) { a.outputs[0].quantization.zero_point = 0; }),
+              HasVerdict(Verdict::kWrongMetadata, "zero_point=0, not scale=0.5, zero_point=3"));
+}
+
 TEST(JudgeTest, ChecksStridesOnlyWhereTheyAreSpecified) {
   const auto transpose = [](Answer& answer) { answer.outputs[0].layout.strides = {1, 2}; };
   const auto forget_layouts = [&](Answer& answer) {
@@ -180,10 +186,11 @@ TEST(JudgeTest, SaysHowMuchOfEachKindOfOutputWasPinned) {
 }
 
 TEST(JudgeTest, JudgesAgainUnderPermittedRewrites) {
-  ASSERT_OK_AND_ASSIGN(const Profile jax, ProfileNamed("jax"));
+  Profile rewriting = StrictProfile();
+  rewriting.rewrites = ProfileNamed("jax")->rewrites;
   const auto verdicts = [&](const std::string& text, const std::vector<double>& values) {
-    return std::pair(JudgeEdited(text, Claiming(values), DefaultProfile())->verdict,
-                     JudgeEdited(text, Claiming(values), jax)->verdict);
+    return std::pair(JudgeEdited(text, Claiming(values))->verdict,
+                     JudgeEdited(text, Claiming(values), rewriting)->verdict);
   };
   const auto permitted = std::pair(Verdict::kWrongResult, Verdict::kPass);
   const auto wrong = std::pair(Verdict::kWrongResult, Verdict::kWrongResult);
