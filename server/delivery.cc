@@ -104,6 +104,7 @@ absl::StatusOr<std::vector<v1::Output>> Deliver(absl::Span<const Tensor> tensors
   std::vector<v1::Output> outputs(tensors.size());
   for (size_t i = 0; i < tensors.size(); ++i) {
     wire::EncodeView(tensors[i].dtype, tensors[i].layout, outputs[i]);
+    wire::EncodeQuantization(tensors[i].quantization, outputs[i]);
   }
   if (delivery == v1::DELIVERY_UNSPECIFIED || delivery == v1::DELIVERY_BYTES) {
     ASSIGN_OR_RETURN(const std::vector<Tensor> compact, Compact(tensors, allocator, stop));

@@ -80,6 +80,7 @@ class GraphDecoder {
         .name = input.name(), .low = DecodeNumber(input.low()), .high = DecodeNumber(input.high())};
     if (input.has_density()) spec.density = input.density();
     ASSIGN_OR_RETURN(spec.dtype, wire::DecodeDType(input.dtype()));
+    spec.quantization = {input.scale(), input.zero_point()};
     ASSIGN_OR_RETURN(spec.layout,
                      wire::DecodeLayout(input.shape(), input.strides(), input.offset()));
     RETURN_IF_ERROR(SetSource(input, position, spec));
@@ -201,6 +202,7 @@ class GraphEncoder {
   void EncodeInput(const InputSpec& spec, v1::Input& message) const {
     message.set_name(spec.name);
     wire::EncodeView(spec.dtype, spec.layout, message);
+    wire::EncodeQuantization(spec.quantization, message);
     if (spec.base) message.set_base(program_.inputs[*spec.base].spec.name);
   }
 
@@ -209,6 +211,9 @@ class GraphEncoder {
     bool by_position = true;
     for (size_t i = 0; i < node.args.size(); ++i) {
       const Param& param = node.op->params[i];
+      // A target that has no quantized dtypes need not know these parameters.
+      const bool quantizes = param.kind == ParamKind::kScale || param.kind == ParamKind::kZeroPoint;
+      if (quantizes && !node.Has(param.name)) continue;
       by_position = by_position && IsOperand(param);
       if (by_position) {
         *message.add_operands() = EncodeArgument(node.args[i]);

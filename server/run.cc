@@ -43,7 +43,7 @@ NamedInputs MutatedInputs(const Program& program, absl::Span<const BufferPtr> st
   for (size_t i = 0; i < program.inputs.size(); ++i) {
     const auto& [spec, value] = program.inputs[i];
     if (written.contains(program[value].storage)) {
-      mutated[spec.name] = {spec.dtype, spec.layout, storages[i]};
+      mutated[spec.name] = {spec.dtype, spec.layout, storages[i], spec.quantization};
     }
   }
   return mutated;

@@ -28,10 +28,10 @@ class DeclaredDTypes {
     return std::nullopt;
   }
 
-  std::optional<DType> OfOutput(size_t position) {
+  std::optional<Value> OfOutput(size_t position) {
     const Program& program = Parsed();
     if (position >= program.outputs.size()) return std::nullopt;
-    return program[program.outputs[position]].dtype;
+    return program[program.outputs[position]];
   }
 
  private:
@@ -105,8 +105,15 @@ absl::StatusOr<std::vector<Tensor>> ReadOutputs(const Flags& flags, const v1::Pr
     ASSIGN_OR_RETURN(const std::vector<std::string> names, InOutputOrder(path, file.Names()));
     for (const std::string& name : names) {
       ASSIGN_OR_RETURN(Tensor tensor, file.Read(name));
-      if (MayBeWidened(file, tensor) && declared.OfOutput(outputs.size()) == DType::kBF16) {
+      const bool may_stand_in =
+          MayBeWidened(file, tensor) || (IsInteger(tensor.dtype) && SizeOf(tensor.dtype) == 1);
+      const std::optional<Value> due =
+          may_stand_in ? declared.OfOutput(outputs.size()) : std::nullopt;
+      if (due && due->dtype == DType::kBF16 && tensor.dtype == DType::kF32) {
         ASSIGN_OR_RETURN(tensor, Narrow(path, tensor));
+      } else if (due && StoredDType(due->dtype) == tensor.dtype) {
+        tensor.dtype = due->dtype;
+        tensor.quantization = due->quantization;
       }
       outputs.push_back(std::move(tensor));
     }

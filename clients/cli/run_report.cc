@@ -60,6 +60,8 @@ void AddReturned(const Returned& returned, int64_t most_listed, JsonLine& line) 
   const v1::Output& output = *returned.description;
   line.BeginObject().Field("dtype", output.dtype());
   line.List("shape", output.shape()).List("strides", output.strides());
+  if (output.scale() != 0)
+    line.Field("scale", output.scale()).Field("zero_point", output.zero_point());
   if (output.has_summary()) {
     const v1::Summary& summary = output.summary();
     line.Key("summary").BeginObject();
@@ -109,6 +111,9 @@ std::string ReturnedText(const std::string& label, const Returned& returned, boo
   std::string text = absl::StrCat(label, ": ", output.dtype(), ToString(layout.shape));
   if (CheckLayout(layout).ok() && !IsContiguous(layout)) {
     absl::StrAppend(&text, ", strides ", ToString(layout.strides));
+  }
+  if (output.scale() != 0) {
+    absl::StrAppend(&text, ", ", ToString(Quantization{output.scale(), output.zero_point()}));
   }
   text += '\n';
   if (output.has_summary()) {

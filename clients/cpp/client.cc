@@ -101,7 +101,11 @@ absl::StatusOr<Tensor> DecodeOutput(const v1::Output& output, const wire::Inbox&
   if (output.has_data()) return inbox.Decode(output.data());
   ASSIGN_OR_RETURN(const DType dtype, wire::DecodeDType(output.dtype()));
   ASSIGN_OR_RETURN(const Layout layout, wire::DecodeLayout(output.shape(), {}, 0));
-  return wire::DecodeValues(output.values(), dtype, layout, DefaultAllocator());
+  ASSIGN_OR_RETURN(Tensor tensor,
+                   wire::DecodeValues(output.values(), dtype, layout, DefaultAllocator()));
+  ASSIGN_OR_RETURN(tensor.quantization,
+                   MakeQuantization(dtype, output.scale(), output.zero_point()));
+  return tensor;
 }
 
 class StreamSession final : public Session {

@@ -15,7 +15,8 @@ inline constexpr absl::string_view kNpyMagic = "\x93NUMPY";
 // Reads format versions 1 to 3, in either byte order. Fortran order gives column-major strides.
 absl::StatusOr<Tensor> ReadNpy(const InputFile& file, Allocator& allocator = DefaultAllocator());
 
-// In C order. NumPy has no bf16, so that is widened to f32.
+// In C order. NumPy has no bf16, so that is widened to f32. Of a quantized tensor, only the
+// stored integers are written.
 absl::Status WriteNpy(const std::string& path, const Tensor& tensor);
 
 // The bf16 tensor that WriteNpy widened to this f32 one. Refuses an element that would be rounded.

@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
 #include "core/files/encoding.h"
 #include "core/status/macros.h"
 #include "nlohmann/json.hpp"
@@ -18,7 +19,12 @@ using Json = nlohmann::json;
 constexpr int64_t kLengthBytes = 8;
 constexpr uint64_t kMaxJsonBytes = 100'000'000;  // The format's own limit.
 
-std::string SafetensorsName(DType dtype) { return absl::AsciiStrToUpper(Name(dtype)); }
+constexpr const char* kMetadataKey = "__metadata__";
+// Without this key, the metadata are someone else's, and say nothing about quantization.
+constexpr const char* kQuantizationKey = "stridewise.quantization";
+constexpr const char* kQuantizationVersion = "1";
+
+std::string SafetensorsName(DType dtype) { return absl::AsciiStrToUpper(Name(StoredDType(dtype))); }
 
 std::string TensorLabel(absl::string_view name) {
   return absl::StrCat("tensor '", absl::Utf8SafeCHexEscape(name), "'");
@@ -51,6 +57,40 @@ absl::StatusOr<SafetensorsEntry> ParseEntry(const InputFile& file, const std::st
   return entry;
 }
 
+absl::Status ParseQuantizations(const InputFile& file, const Json& header,
+                                std::vector<SafetensorsEntry>& entries) {
+  const auto metadata = header.find(kMetadataKey);
+  if (metadata == header.end() || !metadata->contains(kQuantizationKey)) return absl::OkStatus();
+  const auto text_at = [&](const std::string& key) {
+    const auto found = metadata->find(key);
+    return found != metadata->end() && found->is_string() ? found->get<std::string>() : "";
+  };
+  if (text_at(kQuantizationKey) != kQuantizationVersion) {
+    return Invalid(file.path(), ": only version ", kQuantizationVersion, " of ", kQuantizationKey,
+                   " can be read");
+  }
+  for (SafetensorsEntry& entry : entries) {
+    const std::string scale = entry.name + ".scale";
+    const std::string zero_point = entry.name + ".zero_point";
+    if (!metadata->contains(scale) && !metadata->contains(zero_point)) continue;
+    Quantization& quantization = entry.quantization.emplace();
+    if (!absl::SimpleAtod(text_at(scale), &quantization.scale) ||
+        !absl::SimpleAtoi(text_at(zero_point), &quantization.zero_point)) {
+      return Invalid(file.path(), ": ", TensorLabel(entry.name),
+                     " lacks a valid scale or zero_point in the metadata");
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The quantized dtype that is stored as `stored`, if there is one; else that itself.
+DType QuantizedAs(DType stored) {
+  for (const DTypeInfo& info : kDTypes) {
+    if (info.quantized && StoredDType(info.dtype) == stored) return info.dtype;
+  }
+  return stored;
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<SafetensorsEntry>> ListSafetensors(const InputFile& file) {
@@ -66,10 +106,11 @@ absl::StatusOr<std::vector<SafetensorsEntry>> ListSafetensors(const InputFile& f
     return Invalid(file.path(), ": the .safetensors header is not valid JSON");
   std::vector<SafetensorsEntry> entries;
   for (const auto& item : header.items()) {
-    if (item.key() == "__metadata__") continue;
+    if (item.key() == kMetadataKey) continue;
     ASSIGN_OR_RETURN(entries.emplace_back(),
                      ParseEntry(file, item.key(), item.value(), kLengthBytes + length));
   }
+  RETURN_IF_ERROR(ParseQuantizations(file, header, entries));
   return entries;
 }
 
@@ -77,7 +118,7 @@ absl::StatusOr<Tensor> ReadSafetensor(const InputFile& file, const SafetensorsEn
                                       Allocator& allocator) {
   const std::string label = TensorLabel(entry.name);
   const std::optional<DType> dtype = DTypeNamed(absl::AsciiStrToLower(entry.dtype));
-  if (!dtype) {
+  if (!dtype || IsQuantized(*dtype)) {
     return Invalid(file.path(), ": ", label, " has dtype ", absl::CHexEscape(entry.dtype),
                    ", which is not supported");
   }
@@ -85,8 +126,15 @@ absl::StatusOr<Tensor> ReadSafetensor(const InputFile& file, const SafetensorsEn
     return Invalid(file.path(), ": ", label, " has ", entry.bytes, " bytes, but ", Name(*dtype),
                    ToString(entry.shape), " takes ", PackedBytes(*dtype, entry.shape));
   }
-  ASSIGN_OR_RETURN(BufferPtr buffer, file.ReadBuffer(entry.offset, entry.bytes, label, allocator));
-  return Tensor{*dtype, ContiguousLayout(entry.shape), std::move(buffer)};
+  Tensor tensor{.dtype = entry.quantization ? QuantizedAs(*dtype) : *dtype,
+                .layout = ContiguousLayout(entry.shape),
+                .quantization = entry.quantization.value_or(Quantization())};
+  if (const absl::Status valid = CheckQuantization(tensor.dtype, tensor.quantization);
+      !valid.ok()) {
+    return Invalid(file.path(), ": ", label, ": ", valid.message());
+  }
+  ASSIGN_OR_RETURN(tensor.buffer, file.ReadBuffer(entry.offset, entry.bytes, label, allocator));
+  return tensor;
 }
 
 absl::Status WriteSafetensors(const std::string& path, std::vector<NamedTensor> tensors) {
@@ -102,6 +150,11 @@ absl::Status WriteSafetensors(const std::string& path, std::vector<NamedTensor> 
     header[name] = {{"dtype", SafetensorsName(tensor.dtype)},
                     {"shape", std::vector<int64_t>(shape.begin(), shape.end())},
                     {"data_offsets", {begin, end}}};
+    if (!IsQuantized(tensor.dtype)) continue;
+    Json& metadata = header[kMetadataKey];
+    metadata[kQuantizationKey] = kQuantizationVersion;
+    metadata[name + ".scale"] = ToString(Scalar::Float(tensor.quantization.scale));
+    metadata[name + ".zero_point"] = std::to_string(tensor.quantization.zero_point);
   }
   std::string text = header.dump(-1, ' ', false, Json::error_handler_t::replace);
   text.resize((text.size() + 7) / 8 * 8, ' ');

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct SafetensorsEntry {
   Dims shape;
   int64_t offset = 0;  // From the start of the file, which holds all of `bytes`.
   int64_t bytes = 0;
+  std::optional<Quantization> quantization;  // From the metadata, and not yet checked.
 };
 
 // Sorted by name.
@@ -31,7 +33,8 @@ struct NamedTensor {
   Tensor tensor;
 };
 
-// The names are distinct.
+// The names are distinct. The format has no quantized dtypes, so such a tensor is a U8 or I8 one
+// with "NAME.scale" and "NAME.zero_point" in the metadata, beside "stridewise.quantization": "1".
 absl::Status WriteSafetensors(const std::string& path, std::vector<NamedTensor> tensors);
 
 }  // namespace stridewise

@@ -47,9 +47,9 @@ struct BoundInputs {
 };
 
 // Gives each input the first that it has of: the tensor supplied under its name, a copy of its
-// contents, or values drawn from the seed. A supplied tensor has the declared dtype and shape. If
-// it also has the declared layout, its own buffer is used and sees the program's writes; else it is
-// copied into that layout.
+// contents, or values drawn from the seed. A supplied tensor has the declared shape, and the
+// declared dtype and quantization or else the StoredDType. If it also has the declared layout, its
+// own buffer is used and sees the program's writes; else it is copied into that layout.
 absl::StatusOr<BoundInputs> BindInputs(const Program& declared,
                                        absl::Span<const SuppliedInput> supplied = {},
                                        const InputOptions& options = {});

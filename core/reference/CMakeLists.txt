@@ -2,8 +2,8 @@ stridewise_library(reference
   SOURCES
     accumulate.cc array.cc bound.cc creation.cc division.cc effort.cc elementwise.cc float_rules.cc
     functions.cc indexing.cc integer_rules.cc interpreter.cc interval.cc matmul.cc memory.cc
-    movement.cc oracle.cc ordering.cc panel.cc ranking.cc reduction.cc rounding.cc softmax.cc
-    statistics.cc summation.cc task.cc walk.cc
+    movement.cc oracle.cc ordering.cc panel.cc quantized.cc ranking.cc reduction.cc rounding.cc
+    softmax.cc statistics.cc summation.cc task.cc walk.cc
   USES stridewise_program absl::int128)
 # The files are small and share their headers, so as one unit they compile several times faster,
 # and the loops over elements are inlined across them.

@@ -59,7 +59,7 @@ void Compute(WriteOp op, Task& task) {
     case WriteOp::kFill:
       return task.Fill(task["value"], task.result());
     case WriteOp::kZero:
-      return task.Fill(task.Number(Scalar::Int(0)), task.result());
+      return task.Fill(task.Number(task.StoredZero()), task.result());
   }
 }
 

@@ -98,8 +98,6 @@ void ApplyToIntegers(const IntegerRule& rule, Task& task) {
 
 }  // namespace
 
-void Compute(QuantizedOp /*op*/, Task& task) { task.Refuse("not implemented"); }
-
 void Compute(ElementwiseOp op, Task& task) {
   const Node& node = task.node();
   if (op == ElementwiseOp::kTo) return task.Copy(task["input"], task.result());

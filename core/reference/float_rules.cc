@@ -84,6 +84,26 @@ Interval LargerOfTwo(Intervals x) { return Maximum(x.a, x.b); }
 Interval SmallerOfTwo(Intervals x) { return Minimum(x.a, x.b); }
 Interval Clamped(Intervals x) { return Minimum(Maximum(x.a, x.b), x.c); }
 
+constexpr FloatRule kMaximum = {
+    kErrorFree<LargerOfTwo>.meaning, [](Intervals x, const Rounding& r) {
+      return Maximum(r.OrIgnored(x.a, -kInfinity), r.OrIgnored(x.b, -kInfinity));
+    }};
+
+constexpr FloatRule kMinimum = {
+    kErrorFree<SmallerOfTwo>.meaning, [](Intervals x, const Rounding& r) {
+      return Minimum(r.OrIgnored(x.a, kInfinity), r.OrIgnored(x.b, kInfinity));
+    }};
+
+// Where a NaN input is ignored, the limit that is applied first takes its place.
+constexpr FloatRule kClamp = {
+    kErrorFree<Clamped>.meaning, [](Intervals x, const Rounding& r) {
+      Interval input = x.a;
+      for (const Interval& limit : {x.b, x.c}) {
+        if (limit.is_bounded()) input = r.OrIgnored(r.OrIgnored(input, limit.lo), limit.hi);
+      }
+      return Clamped({input, r.OrIgnored(x.b, -kInfinity), r.OrIgnored(x.c, kInfinity)});
+    }};
+
 Interval LargerNumber(Intervals x) {
   Interval larger = Maximum(x.a, x.b);
   if (x.a.nan) larger = Hull(larger, x.b);
@@ -95,7 +115,7 @@ Interval SmallerNumber(Intervals x) { return -LargerNumber({-x.a, -x.b}); }
 
 constexpr FloatRule kRelu = {
     [](Reals x, DType) { return x.a < 0 ? 0 : x.a; },
-    [](Intervals x, const Rounding&) { return Maximum(x.a, Interval::Of(0)); }};
+    [](Intervals x, const Rounding& r) { return Maximum(r.OrIgnored(x.a, 0), Interval::Of(0)); }};
 
 constexpr FloatRule kNanToNum = {[](Reals x, DType) {
                                    if (std::isfinite(x.a)) return x.a;
@@ -281,8 +301,8 @@ FloatRule FloatRuleFor(ElementwiseOp op, const Node& node) {
     case Op::kFmod: return kFmod;
     case Op::kPow: return PowerRule(node);
     case Op::kAtan2: return kAtan2;
-    case Op::kMaximum: return kErrorFree<LargerOfTwo>;
-    case Op::kMinimum: return kErrorFree<SmallerOfTwo>;
+    case Op::kMaximum: return kMaximum;
+    case Op::kMinimum: return kMinimum;
     case Op::kFmax: return kErrorFree<LargerNumber>;
     case Op::kFmin: return kErrorFree<SmallerNumber>;
     case Op::kEq: return kErrorFree<IsEqual>;
@@ -294,7 +314,7 @@ FloatRule FloatRuleFor(ElementwiseOp op, const Node& node) {
     case Op::kLogicalAnd: return kErrorFree<Both>;
     case Op::kLogicalOr: return kErrorFree<Either>;
     case Op::kLogicalXor: return kErrorFree<JustOne>;
-    case Op::kClamp: return kErrorFree<Clamped>;
+    case Op::kClamp: return kClamp;
     case Op::kLerp: return kLerp;
     case Op::kAddcmul: return kAddcmul;
     case Op::kBitwiseNot:

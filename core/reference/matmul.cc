@@ -70,6 +70,17 @@ Formula FormulaFor(MatmulOp op, const Task& task) {
   return {RowsOf(operand(0)), ColumnsOf(operand(1))};
 }
 
+// Replaces `operand` by what it may become on its way into the products.
+void AllowForCutting(Task& task, Array& operand) {
+  const int precision = task.rounding().accuracy().matmul_input_precision;
+  if (precision == 0 || task.node().operand_dtype != DType::kF32) return;
+  std::optional<Array> cut = task.Temporary(DType::kF32, operand.shape());
+  if (!cut) return;
+  for (const int64_t i : task.UpTo(cut->size()))
+    cut->Set(i, CutTo(precision, operand[i].interval()));
+  operand = *std::move(cut);
+}
+
 // The rows of `matrices`, broadcast to the result's first `batch_rank` dimensions.
 Lanes BatchedLanes(const Array& matrices, const Dims& result_shape, int batch_rank) {
   Dims shape(result_shape.begin(), result_shape.begin() + batch_rank);
@@ -130,6 +141,8 @@ void Compute(MatmulOp op, Task& task) {
   if (formula.rows.shape().back() > kMaxElements / result.size()) {
     return task.Fail(absl::ResourceExhaustedError("the matrix product has too many terms"));
   }
+  AllowForCutting(task, formula.rows);
+  AllowForCutting(task, formula.columns);
   if (formula.addend) formula.addend = formula.addend->Expand(result.shape());
   const int batch_rank = std::max(formula.rows.rank(), formula.columns.rank()) - 2;
   const Lanes rows = BatchedLanes(formula.rows, result.shape(), batch_rank);

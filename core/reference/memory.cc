@@ -47,7 +47,8 @@ std::vector<Tensor> Memory::Outputs() const {
   outputs.reserve(program_.outputs.size());
   for (const ValueId id : program_.outputs) {
     const Value& value = program_[id];
-    outputs.push_back({value.dtype, value.layout, storages_[value.storage].bytes});
+    outputs.push_back(
+        {value.dtype, value.layout, storages_[value.storage].bytes, value.quantization});
   }
   return outputs;
 }

@@ -25,6 +25,7 @@ class Memory {
   Memory(const Program& program, absl::Span<const BufferPtr> inputs, const Accuracy* accuracy,
          Allocator& allocator, const StopToken& stop);
 
+  const Program& program() const { return program_; }
   const Accuracy* accuracy() const { return accuracy_; }
   Allocator& allocator() const { return allocator_; }
 

@@ -1,4 +1,6 @@
 // Ops that put elements in other places.
+#include "core/reference/movement.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -9,21 +11,6 @@
 
 namespace stridewise::reference {
 namespace {
-
-// Each operand takes up its own size along `dim`, or 1 if they are stacked.
-void Join(Task& task, bool stacks) {
-  const Array& result = task.result();
-  if (result.size() == 0) return;
-  const int dim = WrapDim(task.node().Int("dim"), result.rank());
-  int64_t start = 0;
-  for (const ValueId id : task.node().Operands("tensors")) {
-    const Array part = task[id];
-    if (part.size() == 0) continue;
-    const int64_t length = stacks ? 1 : part.shape()[dim];
-    task.Copy(part, result.Narrow(dim, start, length));
-    start += length;
-  }
-}
 
 void Flip(Task& task) {
   const Array input = task["input"];
@@ -100,12 +87,13 @@ void KeepTriangle(Task& task, bool lower) {
   const int64_t diagonal = task.node().Int("diagonal");
   const int64_t rows = input.shape()[input.rank() - 2];
   const int64_t columns = input.shape().back();
+  const Bound zero = Bound::Of(task.StoredZero());
   for (const int64_t i : task.UpTo(input.size())) {
     const int64_t above = (i % columns) - (i / columns % rows);
     if (lower ? above <= diagonal : above >= diagonal) {
       task.result().Copy(i, input, i);
     } else {
-      task.result().Set(i, Range::Of(0));
+      task.result().Set(i, zero);
     }
   }
 }
@@ -118,11 +106,28 @@ void ReplaceRegion(Task& task) {
 
 }  // namespace
 
+// Each operand takes up its own size along `dim`, or 1 if they are stacked.
+void ForEachJoinedPart(
+    Task& task, absl::FunctionRef<void(ValueId id, const Array& part, const Array& place)> visit) {
+  const Array& result = task.result();
+  if (result.size() == 0) return;
+  const int dim = WrapDim(task.node().Int("dim"), result.rank());
+  int64_t start = 0;
+  for (const ValueId id : task.node().Operands("tensors")) {
+    const Array part = task[id];
+    if (part.size() == 0) continue;
+    const int64_t length = part.rank() < result.rank() ? 1 : part.shape()[dim];
+    visit(id, part, result.Narrow(dim, start, length));
+    start += length;
+  }
+}
+
 void Compute(MovementOp op, Task& task) {
   switch (op) {
     case MovementOp::kCat:
     case MovementOp::kStack:
-      return Join(task, /*stacks=*/op == MovementOp::kStack);
+      return ForEachJoinedPart(
+          task, [&](ValueId, const Array& part, const Array& place) { task.Copy(part, place); });
     case MovementOp::kFlip:
       return Flip(task);
     case MovementOp::kRoll:

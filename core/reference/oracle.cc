@@ -20,7 +20,7 @@ bool IsCertain(const Array& array, Effort& effort) {
 }
 
 // Keeps the input of a task whose positions are an output, if they are uncertain.
-void KeepUncertainPositions(const Program& program, const Memory& memory, Task& task,
+void KeepUncertainPositions(const Program& program, Task& task,
                             std::vector<UncertainPositions>& kept) {
   const Node& node = task.node();
   const std::optional<int> result = PositionResult(node);
@@ -29,8 +29,8 @@ void KeepUncertainPositions(const Program& program, const Memory& memory, Task& 
   const auto* output = std::find(outputs.begin(), outputs.end(), node.results[*result]);
   if (output == outputs.end() || IsCertain(task.result(*result), task)) return;
   const Array input = task["input"];
-  absl::StatusOr<Array> copy = memory.Temporary(input.dtype(), input.shape());
-  if (!copy.ok()) return task.Fail(copy.status());
+  std::optional<Array> copy = task.Temporary(input.dtype(), input.shape());
+  if (!copy) return;
   task.Copy(input, *copy);
   kept.push_back({static_cast<int>(output - outputs.begin()), &node, *std::move(copy)});
 }
@@ -54,7 +54,7 @@ absl::StatusOr<Acceptance> Accept(const Program& program, absl::Span<const Buffe
   RETURN_IF_ERROR(Walk(program, memory, stop, [&](Task& task) {
     acceptance.may_fail |= task.may_fail();
     ForgetOverwritten(program, task.node(), acceptance.uncertain_positions);
-    KeepUncertainPositions(program, memory, task, acceptance.uncertain_positions);
+    KeepUncertainPositions(program, task, acceptance.uncertain_positions);
   }));
   for (const ValueId id : program.outputs) acceptance.outputs.push_back(memory[id]);
   for (const Input& input : program.inputs) {

@@ -6,6 +6,7 @@
 #include "core/ops/arguments.h"
 #include "core/ops/op.h"
 #include "core/reference/ranking.h"
+#include "core/reference/rounding.h"
 
 namespace stridewise::reference {
 namespace {
@@ -25,7 +26,8 @@ Order OrderOf(const Node& node, const Accuracy& accuracy) {
     return {descending, descending, is_free ? Order::Ties::kFree : Order::Ties::kFirstWins};
   }
   return {IsOneOf(node, ReductionOp::kArgmax, ReductionOp::kMaxDim, ReductionOp::kCummax),
-          /*nan_first=*/true, IsScan(node) ? Order::Ties::kLastWins : Order::Ties::kFirstWins};
+          /*nan_first=*/true, IsScan(node) ? Order::Ties::kLastWins : Order::Ties::kFirstWins,
+          MayDropNan(node.op->code, accuracy)};
 }
 
 DimSet OrderedDims(const Node& node, int rank) {

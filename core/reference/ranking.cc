@@ -26,7 +26,8 @@ KeyRange Order::KeysOf(const Bound& x, int64_t position) const {
   Range keys = x.is_float() ? Range{Ordinal(real.lo + 0.0), Ordinal(real.hi + 0.0)} : x.range();
   if (descending) keys = Reversed(keys);
   if (x.is_float() && real.nan) {
-    const Range nan = Range::Of(nan_first ? kFirstKey : kLastKey);
+    const Range nan{nan_first ? kFirstKey : kLastKey,
+                    nan_first && !may_ignore_nan ? kFirstKey : kLastKey};
     keys = real.has_numbers() ? Hull(keys, nan).range() : nan;
   }
   const int64_t tie = TieKey(ties, position);

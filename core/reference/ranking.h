@@ -31,6 +31,7 @@ struct Order {
   bool descending = false;
   bool nan_first = false;
   Ties ties = Ties::kFirstWins;
+  bool may_ignore_nan = false;  // Then a NaN may also come last.
 
   KeyRange KeysOf(const Bound& x, int64_t position) const;
   // The values whose keys are within `keys`.

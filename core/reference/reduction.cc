@@ -68,11 +68,18 @@ class Reduction {
     return averages ? Average(task_, sum.Total(), count) : sum.Total();
   }
 
+  // An element that `pick` chooses among. A NaN that is ignored loses to all.
+  Bound Candidate(Pick pick, const Bound& x) const {
+    if (!x.is_float()) return x;
+    return task_.rounding().OrIgnored(x.interval(), pick == Larger ? -kInfinity : kInfinity);
+  }
+
   void ReduceByPicking(Pick pick, int result = 0) {
     Reduce(
         [&](const Lane& lane) {
-          Bound extreme = lane[0];
-          for (const int64_t i : task_.UpTo(lane.size())) extreme = pick(extreme, lane[i]);
+          Bound extreme = Candidate(pick, lane[0]);
+          for (const int64_t i : task_.UpTo(lane.size()))
+            extreme = pick(extreme, Candidate(pick, lane[i]));
           return extreme;
         },
         result);
@@ -80,9 +87,9 @@ class Reduction {
 
   void ScanByPicking(Pick pick) {
     Map([&](Task& task, const Lane& lane, const Lane& result) {
-      Bound extreme = lane[0];
+      Bound extreme = Candidate(pick, lane[0]);
       for (const int64_t i : task.UpTo(lane.size())) {
-        extreme = pick(extreme, lane[i]);
+        extreme = pick(extreme, Candidate(pick, lane[i]));
         result.Set(i, extreme);
       }
     });

@@ -64,7 +64,13 @@ FunctionError FunctionErrorIn(OpCode op, const Accuracy& accuracy) {
   return accuracy.transcendental;
 }
 
+bool Accumulates(OpCode op) {
+  return std::holds_alternative<ReductionOp>(op) || std::holds_alternative<MatmulOp>(op) ||
+         op == OpCode(MovementOp::kScatterAdd) || op == OpCode(MovementOp::kIndexAdd);
+}
+
 bool IsNarrowOp(OpCode op, const Accuracy& accuracy) {
+  if (accuracy.may_accumulate_narrow && Accumulates(op)) return true;
   return std::find(accuracy.narrow_ops.begin(), accuracy.narrow_ops.end(), op) !=
          accuracy.narrow_ops.end();
 }
@@ -101,12 +107,32 @@ double Ulp(double magnitude, DType dtype) {
   return std::max(binade, SmallestNormal(dtype)) * PowerOfTwo(1 - Info(dtype).precision);
 }
 
+bool MayDropNan(OpCode op, const Accuracy& accuracy) {
+  const std::vector<OpCode>& ops = accuracy.nan_dropping_ops;
+  return std::find(ops.begin(), ops.end(), op) != ops.end();
+}
+
+// Rounding a tie to even gives one of these two as well.
+Interval CutTo(int precision, const Interval& x) {
+  const double coarsening = PowerOfTwo(std::max(Info(DType::kF32).precision - precision, 0));
+  Interval cut = x;
+  for (double (*const whole)(double) : {::trunc, ::round}) {
+    cut = Hull(cut, Image(RoundedOrNot(x, DType::kF32), [&](double value) {
+                 if (!std::isfinite(value)) return value;
+                 const double gap = Ulp(value, DType::kF32) * coarsening;
+                 return RoundTo(DType::kF32, whole(value / gap) * gap);
+               }));
+  }
+  return cut;
+}
+
 Rounding::Rounding(const Accuracy& accuracy, OpCode op, DType dtype)
     : accuracy_(accuracy),
       dtype_(dtype),
       accumulator_(IsNarrowOp(op, accuracy) ? dtype : ArithmeticDType(dtype)),
       step_(accuracy.may_round_steps ? dtype : accumulator_),
       function_error_(FunctionErrorIn(op, accuracy)),
+      may_drop_nan_(MayDropNan(op, accuracy)),
       unit_roundoff_(Epsilon(accumulator_) / 2),
       largest_(MaxFloat(accumulator_)),
       smallest_normal_(SmallestNormal(accumulator_)),

@@ -21,6 +21,11 @@ Interval AllowForZeros(Interval x, DType dtype, const Accuracy& accuracy);
 // The gap between values of float `dtype` at `magnitude`, which is finite.
 double Ulp(double magnitude, DType dtype);
 
+bool MayDropNan(OpCode op, const Accuracy& accuracy);
+
+// What an f32 may become when it is rounded or truncated to `precision` bits, or left alone.
+Interval CutTo(int precision, const Interval& x);
+
 // The arithmetic within one op on a float dtype. Results are not yet rounded to that dtype.
 class Rounding {
  public:
@@ -33,6 +38,11 @@ class Rounding {
 
   // Whether each basic operation has just one result: IEEE's.
   bool is_ieee() const;
+
+  // `x`, which may also be `identity` if it may be NaN and the op may ignore that.
+  Interval OrIgnored(const Interval& x, double identity) const {
+    return x.nan && may_drop_nan_ ? Hull(x, Interval::Of(identity)) : x;
+  }
 
   // An intermediate value, which may be rounded or kept wider.
   Interval Step(const Interval& x) const;
@@ -73,6 +83,7 @@ class Rounding {
   DType accumulator_;
   DType step_;
   FunctionError function_error_;
+  bool may_drop_nan_;
   double unit_roundoff_;
   double largest_;
   double smallest_normal_;

@@ -10,8 +10,9 @@ namespace {
 
 Rounding RoundingIn(const Node& node, const Accuracy* accuracy) {
   static const auto* const kExact = new Accuracy();
+  const DType dtype = IsQuantized(node.operand_dtype) ? DType::kF32 : node.operand_dtype;
   return {accuracy == nullptr ? *kExact : *accuracy, node.op->code,
-          IsFloat(node.operand_dtype) ? node.operand_dtype : DType::kF64};
+          IsFloat(dtype) ? dtype : DType::kF64};
 }
 
 }  // namespace
@@ -24,6 +25,7 @@ Task::Task(const Node& node, const Memory& memory, Results results, const StopTo
       rounding_(RoundingIn(node, memory.accuracy())) {}
 
 Array Task::operator[](absl::string_view name) const {
+  if (substitute_ && substitute_->first == name) return substitute_->second;
   return node_.IsTensor(name) ? memory_[node_.Operand(name)] : Number(node_.Number(name));
 }
 
@@ -34,6 +36,13 @@ Bound Task::Coefficient(absl::string_view name) const {
   if (!IsFloat(dtype)) return cast;
   const Interval exact = Interval::Of(number.ToDouble());
   return bounds() ? Hull(rounding_.Step(exact), cast.interval()) : exact;
+}
+
+std::optional<Array> Task::Temporary(DType dtype, const Dims& shape) {
+  absl::StatusOr<Array> array = memory_.Temporary(dtype, shape);
+  if (array.ok()) return *std::move(array);
+  Fail(array.status());
+  return std::nullopt;
 }
 
 void Task::Copy(const Array& from, const Array& to) {

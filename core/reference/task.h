@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/string_view.h"
@@ -31,6 +33,7 @@ class Task : public Effort {
   bool bounds() const { return memory_.accuracy() != nullptr; }
   const Rounding& rounding() const { return rounding_; }
 
+  const Value& ValueOf(ValueId id) const { return memory_.program()[id]; }
   Array operator[](ValueId id) const { return memory_[id]; }
   // A tensor or number argument, in its own dtype.
   Array operator[](absl::string_view name) const;
@@ -39,6 +42,18 @@ class Task : public Effort {
   Array Number(Scalar number) const { return Array::OfNumber(number, memory_.accuracy()); }
   // A factor such as addmm's `alpha`, which may be rounded to the operand dtype or kept wider.
   Bound Coefficient(absl::string_view name) const;
+
+  // What the first result stores for zero: that, or its zero point.
+  Scalar StoredZero() const {
+    return Scalar::Int(ValueOf(node_.results[0]).quantization.zero_point);
+  }
+
+  // A contiguous array, yet to be written. If there is no room for it, the task fails.
+  std::optional<Array> Temporary(DType dtype, const Dims& shape);
+  // From now on, the one argument `name` reads as `array`.
+  void Substitute(absl::string_view name, Array array) {
+    substitute_.emplace(name, std::move(array));
+  }
 
   // Copies in row-major order, casting. The sizes are equal.
   void Copy(const Array& from, const Array& to);
@@ -58,6 +73,7 @@ class Task : public Effort {
   const Memory& memory_;
   Results results_;
   Rounding rounding_;
+  std::optional<std::pair<absl::string_view, Array>> substitute_;
   bool may_fail_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/ops/op.h"
+#include "core/reference/quantized.h"
 #include "core/status/macros.h"
 
 namespace stridewise::reference {
@@ -73,7 +74,9 @@ absl::Status Walk(const Program& program, Memory& memory, const StopToken& stop,
     if (!node.aliases) {
       ASSIGN_OR_RETURN(Task::Results results, PrepareResults(program, node, memory));
       Task task(node, memory, std::move(results), stop);
-      std::visit([&](auto op) { Compute(op, task); }, node.op->code);
+      if (!IsQuantized(node.operand_dtype) || !ComputeOnQuantized(task)) {
+        std::visit([&](auto op) { Compute(op, task); }, node.op->code);
+      }
       RETURN_IF_ERROR(task.status());
       inspect(task);
       RETURN_IF_ERROR(StoreResults(program, task, memory));

@@ -81,10 +81,16 @@ absl::StatusOr<Tensor> Inbox::Decode(const v1::Tensor& message) const {
   ASSIGN_OR_RETURN(const DType dtype, DecodeDType(message.dtype()));
   ASSIGN_OR_RETURN(Layout layout,
                    DecodeLayout(message.shape(), message.strides(), message.offset()));
-  if (!message.has_storage()) return DecodeValues(message.values(), dtype, layout, allocator_);
+  ASSIGN_OR_RETURN(const Quantization quantization,
+                   MakeQuantization(dtype, message.scale(), message.zero_point()));
+  if (!message.has_storage()) {
+    ASSIGN_OR_RETURN(Tensor tensor, DecodeValues(message.values(), dtype, layout, allocator_));
+    tensor.quantization = quantization;
+    return tensor;
+  }
   ASSIGN_OR_RETURN(BufferPtr buffer, Storage(message.storage()));
   RETURN_IF_ERROR(CheckFits(layout, dtype, buffer->size()));
-  return Tensor{dtype, std::move(layout), std::move(buffer)};
+  return Tensor{dtype, std::move(layout), std::move(buffer), quantization};
 }
 
 absl::StatusOr<std::vector<Tensor>> Inbox::Decode(

@@ -57,6 +57,7 @@ absl::StatusOr<Layout> DecodeLayout(const Int64s& shape, const Int64s& strides, 
 v1::Tensor EncodeTensor(const Tensor& tensor, int64_t storage) {
   v1::Tensor message;
   EncodeView(tensor.dtype, tensor.layout, message);
+  EncodeQuantization(tensor.quantization, message);
   message.set_storage(storage);
   return message;
 }
@@ -82,7 +83,7 @@ v1::Values EncodeValues(const Tensor& tensor) {
   for (const Scalar value : ReadElements(tensor)) {
     if (IsFloat(tensor.dtype)) {
       values.add_floats(value.ToDouble());
-    } else if (IsInteger(tensor.dtype)) {
+    } else if (tensor.dtype != DType::kBool) {
       values.add_ints(value.ToInt());
     } else {
       values.add_bools(value.ToBool());

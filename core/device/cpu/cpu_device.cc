@@ -42,7 +42,8 @@ class CpuExecutable final : public Executable {
     std::vector<Tensor> outputs;
     outputs.reserve(plan_.outputs.size());
     for (const Value& output : plan_.outputs) {
-      outputs.push_back({output.dtype, output.layout, launch.buffers[output.storage]});
+      outputs.push_back(
+          {output.dtype, output.layout, launch.buffers[output.storage], output.quantization});
     }
     return outputs;
   }

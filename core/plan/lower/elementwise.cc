@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "core/plan/lower/operands.h"
+#include "core/plan/lower/quantized.h"
 
 namespace stridewise {
 namespace {
@@ -238,6 +239,7 @@ Expr ElementwiseLowering::Lower(ElementwiseOp op) const {
 }  // namespace
 
 Exprs Decompose(ElementwiseOp op, const Operands& in) {
+  if (IsQuantized(in.node().operand_dtype)) return {LowerQuantizedElementwise(op, in)};
   return {ElementwiseLowering(in).Lower(op)};
 }
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_replace.h"
 #include "core/ops/op.h"
 #include "core/plan/lower/operands.h"
+#include "core/plan/lower/quantized.h"
 #include "core/status/macros.h"
 
 namespace stridewise {
@@ -29,8 +30,13 @@ absl::Status CheckProductSize(const Program& program, const Node& node) {
 }  // namespace
 
 Expr Operands::operator[](absl::string_view name) const {
-  return node_.IsTensor(name) ? CastTo(Tensor(name), node_.operand_dtype)
-                              : Constant(graph(), node_.Number(name), node_.operand_dtype);
+  const bool is_tensor = node_.IsTensor(name);
+  const bool quantizes = IsQuantized(node_.operand_dtype) &&
+                         !(is_tensor && IsQuantized(ValueOf(node_.Operand(name)).dtype));
+  const DType read_as = quantizes ? DType::kF32 : dtype();
+  const Expr x =
+      is_tensor ? CastTo(Tensor(name), read_as) : Constant(graph(), node_.Number(name), read_as);
+  return quantizes ? Quantize(x, result()) : x;
 }
 
 void Operands::Require(Expr x, int64_t low, int64_t high, absl::string_view message) const {
@@ -48,8 +54,6 @@ void Operands::Require(Expr x, int64_t low, int64_t high, absl::string_view mess
   if (greatest > high) guard(Reducer::kMax);
 }
 
-Exprs Decompose(QuantizedOp /*op*/, const Operands& in) { return {in.Tensor("input")}; }
-
 absl::StatusOr<Lowered> Lower(const Program& program, const StopToken& stop) {
   Lowered lowered;
   Versions versions(program, lowered.graph);
@@ -64,7 +68,8 @@ absl::StatusOr<Lowered> Lower(const Program& program, const StopToken& stop) {
         std::visit([&](auto op) { return Decompose(op, operands); }, node.op->code);
     for (size_t k = 0; k < node.results.size(); ++k) {
       const Value& value = program[node.results[k]];
-      const Expr result = CastTo(CastTo(results[k], node.result_dtypes[k]), value.dtype);
+      const Expr result =
+          CastTo(CastTo(results[k], StoredDType(node.result_dtypes[k])), StoredDType(value.dtype));
       versions.Write(value, Reshape(result, value.layout.shape));
     }
   }

@@ -3,6 +3,7 @@
 
 #include "core/plan/lower/indexing.h"
 #include "core/plan/lower/operands.h"
+#include "core/plan/lower/quantized.h"
 
 namespace stridewise {
 namespace {
@@ -12,10 +13,12 @@ Expr Join(const Operands& in, bool adds_dim) {
   const int dim = WrapDim(node.Int("dim"), static_cast<int>(in.result_shape().size()));
   Exprs parts;
   for (const ValueId id : node.Operands("tensors")) {
-    const Expr part = CastTo(in.Tensor(id), node.operand_dtype);
+    const Expr part = IsQuantized(node.operand_dtype)
+                          ? Requantize(in.Tensor(id), in.ValueOf(id), in.result())
+                          : CastTo(in.Tensor(id), in.dtype());
     if (!part.empty()) parts.push_back(adds_dim ? Unsqueeze(part, dim) : part);
   }
-  if (parts.empty()) return Constant(in.graph(), {}, node.operand_dtype, in.result_shape());
+  if (parts.empty()) return Constant(in.graph(), {}, in.dtype(), in.result_shape());
   return Concat(parts, dim);
 }
 
@@ -83,11 +86,13 @@ Expr Pad(Expr x, const Dims& pad, Expr value) {
   return x;
 }
 
-Expr Triangle(Expr x, int64_t diagonal, bool lower) {
+Expr Triangle(const Operands& in, bool lower) {
+  const Expr x = in["input"];
+  const int64_t diagonal = in.node().Int("diagonal");
   const Dims sides = {x.size(x.rank() - 2), x.size(x.rank() - 1)};
   const Expr distance = Iota(x.graph(), IndexDType(sides[0] + sides[1]), {sides, {-1, 1}});
   const Expr edge = distance.Like(Scalar::Int(std::clamp(diagonal, -sides[0], sides[1])));
-  return Where(lower ? distance <= edge : distance >= edge, x, x.Like(0));
+  return Where(lower ? distance <= edge : distance >= edge, x, in.Zero());
 }
 
 Expr ReplaceRegion(const Operands& in) {
@@ -120,7 +125,7 @@ Exprs Decompose(WriteOp op, const Operands& in) {
     case WriteOp::kZero:
       break;
   }
-  return {Filled(in, {})};
+  return {Expand(in.Zero(), in.result_shape())};
 }
 
 Exprs Decompose(CreationOp op, const Operands& in) {
@@ -149,8 +154,8 @@ Exprs Decompose(MovementOp op, const Operands& in) {
     case kRepeat: return {Repeat(in["input"], node.Ints("repeats"))};
     case kConstantPad: return {Pad(in["input"], node.Ints("pad"), in["value"])};
     case kMaskedFill: return {Where(in.Tensor("mask"), in["value"], in["input"])};
-    case kTril: return {Triangle(in["input"], node.Int("diagonal"), true)};
-    case kTriu: return {Triangle(in["input"], node.Int("diagonal"), false)};
+    case kTril: return {Triangle(in, true)};
+    case kTriu: return {Triangle(in, false)};
     case kSliceScatter: case kSelectScatter: return {ReplaceRegion(in)};
     case kGather: return {LowerGather(in)};
     case kIndexSelect: return {LowerIndexSelect(in)};

@@ -18,13 +18,21 @@ class Operands {
 
   const Node& node() const { return node_; }
   Graph& graph() const { return lowered_.graph; }
-  const Dims& result_shape() const { return program_[node_.results[0]].layout.shape; }
+  const Value& ValueOf(ValueId id) const { return program_[id]; }
+  const Value& result() const { return program_[node_.results[0]]; }
+  const Dims& result_shape() const { return result().layout.shape; }
+  // The node's operand dtype. No term is quantized: such a tensor is its stored integers.
+  DType dtype() const { return StoredDType(node_.operand_dtype); }
 
   // A tensor argument, in its own dtype.
   Expr Tensor(ValueId id) const { return versions_.Read(program_[id]); }
   Expr Tensor(absl::string_view name) const { return Tensor(node_.Operand(name)); }
-  // A tensor or a number, cast to the node's operand dtype.
+  // A tensor or a number, cast to the node's operand dtype, or quantized as the result is.
   Expr operator[](absl::string_view name) const;
+  // What the result stores for zero.
+  Expr Zero() const {
+    return Constant(graph(), Scalar::Int(result().quantization.zero_point), dtype());
+  }
 
   // Fails the run, saying `message` of this node, unless every element of the integers `x` is
   // within [low, high]. In the message, "$0" stands for an element that is not.

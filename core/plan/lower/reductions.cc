@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/plan/lower/operands.h"
+#include "core/plan/lower/quantized.h"
 
 namespace stridewise {
 namespace {
@@ -145,6 +146,10 @@ Exprs ReductionLowering::Lower(ReductionOp op) const {
 
 }  // namespace
 
-Exprs Decompose(ReductionOp op, const Operands& in) { return ReductionLowering(in).Lower(op); }
+Exprs Decompose(ReductionOp op, const Operands& in) {
+  if (op == ReductionOp::kMean && IsQuantized(in.node().operand_dtype))
+    return {LowerQuantizedMean(in)};
+  return ReductionLowering(in).Lower(op);
+}
 
 }  // namespace stridewise

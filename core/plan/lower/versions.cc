@@ -68,7 +68,8 @@ Versions::Versions(const Program& program, Graph& graph)
   current_ = initial_;
 }
 
-Expr Versions::Read(const Value& value) const {
+Expr Versions::Read(Value value) const {
+  value.dtype = StoredDType(value.dtype);
   if (ElementCount(value.layout.shape) == 0) {
     return Constant(graph_, {}, value.dtype, value.layout.shape);
   }

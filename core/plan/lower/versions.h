@@ -14,8 +14,9 @@ class Versions {
  public:
   Versions(const Program& program, Graph& graph);
 
-  Expr Read(const Value& value) const;
-  // `contents` has the dtype and the shape of `value`.
+  // In its StoredDType.
+  Expr Read(Value value) const;
+  // `contents` has the StoredDType and the shape of `value`.
   void Write(const Value& value, Expr contents);
 
   // For each storage, its kInput term, or -1.

@@ -1,3 +1,6 @@
 stridewise_test(cpu
   SOURCES cpu_test.cc
   USES stridewise_cpu stridewise_fuzz stridewise_text)
+stridewise_test(quantized
+  SOURCES quantized_test.cc
+  USES stridewise_cpu stridewise_reference_device stridewise_text)
