@@ -94,7 +94,8 @@ v1::Trials EncodeTrials(absl::Span<const Trial> trials, wire::Outbox& outbox) {
     *encoded.mutable_program() = EncodeGraph(*trial.program);
     for (size_t i = 0; i < trial.inputs.size(); ++i) {
       const InputSpec& spec = trial.program->inputs[i].spec;
-      *encoded.add_inputs() = outbox.Add(Tensor{spec.dtype, spec.layout, trial.inputs[i], spec.quantization});
+      *encoded.add_inputs() =
+          outbox.Add(Tensor{spec.dtype, spec.layout, trial.inputs[i], spec.quantization});
     }
   }
   return message;

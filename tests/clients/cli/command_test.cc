@@ -117,6 +117,24 @@ TEST_F(CommandTest, OutputFilesServeAsInputs) {
   }
 }
 
+TEST_F(CommandTest, QuantizedTensorsKeepTheirScaleThroughFiles) {
+  folder_.Write("q.sw",
+                "x = input(qi8, [2], scale=0.1, zero_point=-3, data=[-2, 7])\nreturn x + x");
+  for (const auto& [format, file] :
+       {std::pair("npy", "q.0.npy"), std::pair("safetensors", "q.safetensors")}) {
+    const Ran ran = Shell(absl::StrCat("sw run q.sw --output-dir . --format ", format,
+                                       " >log && sw judge q.sw --outputs ", file,
+                                       " >log && sw run --json q.sw --input x=", file));
+    ASSERT_EQ(ran.status, 0) << ran.err << folder_.Read("log");
+    EXPECT_EQ(ran.Lines().at(0)["outputs"][0],
+              Json::parse(R"({"dtype": "qi8", "shape": [2], "strides": [1],
+        "scale": 0.1, "zero_point": -3, "data": [1, 37]})"));
+  }
+  folder_.Write("other.sw", "x = input(qi8, [2], scale=0.2, zero_point=-3)\nreturn x");
+  EXPECT_THAT(Shell("sw run other.sw --input x=q.safetensors").err,
+              HasSubstr("but was given scale=0.1"));
+}
+
 TEST_F(CommandTest, GivesMutatedInputsAndSummaries) {
   folder_.Write("a.sw", "x = input(u8, [9], data=range(48, 57))\nx += 1\nreturn ()");
   Json summary = Shell("sw run --json --mutated --summary a.sw")

@@ -55,6 +55,16 @@ TEST_P(ClientTest, ValuesComeBackAsTensorsToo) {
   EXPECT_EQ(result.outputs.at(1).layout.shape, Dims{0});
 }
 
+TEST_P(ClientTest, QuantizedTensorsKeepTheirScale) {
+  for (const char* delivery : {"delivery: DELIVERY_BYTES", "delivery: DELIVERY_VALUES"}) {
+    ASSERT_OK_AND_ASSIGN(
+        const RunResult result,
+        client_.Run(Running("return quantize_per_tensor(arange(2.0), 0.1, 7, qu8)", delivery)));
+    EXPECT_EQ(result.outputs.at(0).quantization, (Quantization{0.1, 7}));
+    EXPECT_THAT(NumbersIn(result.outputs[0]), ElementsAre(7, 17));
+  }
+}
+
 TEST_P(ClientTest, TextThatIsNotUtf8GetsAProperError) {
   v1::RunRequest request = Running("x = \xFF\xFE\xC0");
   request.mutable_program()->set_file_name("caf\xE9.sw");

@@ -65,6 +65,21 @@ class FilesTest : public testing::Test {
   ScratchFolder folder_;
 };
 
+TEST_F(FilesTest, OnlyOurOwnMetadataMakesATensorQuantized) {
+  const std::string ours = R"("stridewise.quantization": "1", )";
+  for (const auto& [metadata, outcome] :
+       Pairs{{ours + R"("x.scale": "0.5", "x.zero_point": "3")", "qu8[1] 200"},
+             {R"("x.scale": "junk")", "u8[1] 200"},
+             {ours + R"("x.scale": "0.5")", "lacks a valid scale or zero_point"},
+             {ours + R"("x.scale": "-1", "x.zero_point": "3")", "needs a positive 'scale'"},
+             {R"("stridewise.quantization": "2")", "only version 1"}}) {
+    const std::string header = R"({"x": {"dtype": "U8", "shape": [1], "data_offsets": [0, 1]}, )"
+                               R"("__metadata__": {)" +
+                               metadata + "}}";
+    EXPECT_THAT(Show(Load(Safetensors(header, "c8"))), HasSubstr(outcome));
+  }
+}
+
 TEST_F(FilesTest, ReadsEachFormOfNpy) {
   for (const auto& [bytes, tensor] : Pairs{
            {Npy(NpyDict("'<i2'", "(2,)"), "0100feff"), "i16[2] 1 -2"},

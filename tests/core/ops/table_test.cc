@@ -99,8 +99,8 @@ std::string FamilyTable(absl::string_view family) {
 TEST(OpsPageTest, ListsTheTable) {
   std::stringstream page;
   page << std::ifstream(OPS_PAGE).rdbuf();
-  for (const char* family :
-       {"views", "movement", "creation", "elementwise", "reductions", "matmul", "writes", "quantized"}) {
+  for (const char* family : {"views", "movement", "creation", "elementwise", "reductions", "matmul",
+                             "writes", "quantized"}) {
     const std::string table = FamilyTable(family);
     EXPECT_TRUE(absl::StrContains(page.str(), table + "\n")) << "docs/ops.md must have:\n" << table;
   }

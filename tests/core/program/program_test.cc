@@ -130,7 +130,8 @@ std::vector<double> Drawn(DType dtype, absl::string_view arguments, uint64_t see
 
 TEST(DrawingTest, FillsTheRangeAndExcludesItsEnd) {
   for (const DTypeInfo& info : kDTypes) {
-    const std::vector<double> values = Drawn(info.dtype, absl::StrCat("[20000], low=0, high=2", info.quantized ? ", scale=0.1" : ""));
+    const std::vector<double> values = Drawn(
+        info.dtype, absl::StrCat("[20000], low=0, high=2", info.quantized ? ", scale=0.1" : ""));
     const auto [least, most] = std::minmax_element(values.begin(), values.end());
     EXPECT_GE(*least, 0) << info.name;
     EXPECT_LT(*most, 2) << info.name;

@@ -45,7 +45,8 @@ absl::StatusOr<std::string> AgreedOutputs(const std::string& text) {
   ASSIGN_OR_RETURN(const auto acceptance, reference::Accept(program, inputs.buffers, strict));
   for (size_t k = 0; k < plain.size(); ++k) {
     if (ShowTensors({fused[k]}) != ShowTensors({plain[k]})) {
-      return Invalid("output ", k, " is ", ShowTensors({fused[k]}), " on cpu, and ", ShowTensors({plain[k]}));
+      return Invalid("output ", k, " is ", ShowTensors({fused[k]}), " on cpu, and ",
+                     ShowTensors({plain[k]}));
     }
     const std::vector<Scalar> elements = ReadElements(plain[k]);
     for (int64_t i = 0; i < std::ssize(elements); ++i) {
@@ -63,13 +64,14 @@ void ExpectOutputs(const std::string& text, const std::string& expected) {
 }
 
 TEST(QuantizedTest, GivesThePublishedResultOfNnapisRequantizingTest) {
-  ExpectOutputs(R"(
+  ExpectOutputs(
+      R"(
 a = input(qu8, [2, 1, 2], scale=0.084, zero_point=127, data=[139, 91, 79, 44])
 b = input(qu8, [2, 1, 2], scale=0.05, zero_point=0, data=[22, 62, 82, 142])
 c = input(qu8, [2, 1, 2], scale=0.089, zero_point=123, data=[136, 87, 76, 204])
 d = input(qu8, [2, 1, 2], scale=0.029, zero_point=0, data=[45, 114, 148, 252])
 return cat([a, b, c, d], 2, scale=0.1, zero_point=127))",
-                "137 97 138 158 139 95 140 160 87 57 168 198 85 199 170 200 (scale=0.1, zero_point=127)");
+      "137 97 138 158 139 95 140 160 87 57 168 198 85 199 170 200 (scale=0.1, zero_point=127)");
 }
 
 // These stand for [[1, 2, 3], [4, 5, -1]].
@@ -78,7 +80,8 @@ constexpr const char* kPair =
     "b = input(torch.quint8, [2, 3], scale=0.25, zero_point=10, data=[14, 18, 22, 26, 30, 6])\n";
 
 void ExpectStored(const std::string& expression, const std::string& expected) {
-  ExpectOutputs(absl::StrCat(kPair, "return ", expression), expected + " (scale=0.5, zero_point=3)");
+  ExpectOutputs(absl::StrCat(kPair, "return ", expression),
+                expected + " (scale=0.5, zero_point=3)");
 }
 
 // The outputs are PyTorch 2.14.1's, on x86.
@@ -88,8 +91,9 @@ TEST(QuantizedTest, AgreesWithPyTorch) {
       "return torch.quantize_per_tensor(x, 0.5, 3, torch.quint8).int_repr(), "
       "quantize_per_tensor(x[5:8], 0.5, 3, qi8).int_repr()",
       "3 5 5 3 1 255 255 0 255 | 127 127 -128");
-  ExpectOutputs(absl::StrCat(kPair, "return a.dequantize(), b.int_repr() * b.q_scale() + a.q_zero_point()"),
-                "1.0 2.0 3.0 4.0 5.0 -1.0 | 6.5 7.5 8.5 9.5 10.5 4.5");
+  ExpectOutputs(
+      absl::StrCat(kPair, "return a.dequantize(), b.int_repr() * b.q_scale() + a.q_zero_point()"),
+      "1.0 2.0 3.0 4.0 5.0 -1.0 | 6.5 7.5 8.5 9.5 10.5 4.5");
   ExpectStored("cat([a, b])", "5 7 9 11 13 1 5 7 9 11 13 1");
   ExpectStored("stack([a, b])", "5 7 9 11 13 1 5 7 9 11 13 1");
   ExpectStored("add(a, b, scale=0.5, zero_point=3)", "7 11 15 19 23 0");
@@ -115,9 +119,10 @@ TEST(QuantizedTest, WorksOnWhatTheIntegersStandFor) {
 }
 
 TEST(QuantizedTest, RequantizingTakesTiesAwayFromZeroAndTheMeanToEven) {
-  ExpectOutputs("x = input(qi8, [2, 2], scale=1, zero_point=0, data=[0, 1, -5, -2])\n"
-                "return cat([x], scale=2, zero_point=1).int_repr(), x.mean(1).int_repr()",
-                "1 2 -2 0 | 0 -4");
+  ExpectOutputs(
+      "x = input(qi8, [2, 2], scale=1, zero_point=0, data=[0, 1, -5, -2])\n"
+      "return cat([x], scale=2, zero_point=1).int_repr(), x.mean(1).int_repr()",
+      "1 2 -2 0 | 0 -4");
 }
 
 TEST(QuantizedTest, DevicesAgreeOnAnyScales) {
@@ -128,10 +133,12 @@ TEST(QuantizedTest, DevicesAgreeOnAnyScales) {
       const int range = trial < 8 ? 4 : 240;
       const int exponent = static_cast<int>(random() % range) - (range / 2);
       const double scale = std::ldexp(static_cast<double>(1 + (random() % 9)) / 10, exponent);
-      return ToString(Quantization{scale, static_cast<int32_t>(random() % 256) - (is_signed ? 128 : 0)});
+      return ToString(
+          Quantization{scale, static_cast<int32_t>(random() % 256) - (is_signed ? 128 : 0)});
     };
     const std::array given = {quantization(), quantization(), quantization()};
-    const std::string text = absl::StrFormat(R"(
+    const std::string text =
+        absl::StrFormat(R"(
 a = input(%1$s, [6, 37], %2$s)
 b = input(%1$s, [6, 37], strides=[1, 6], %3$s)
 i = input(i64, [6, 2], low=0, high=37)
@@ -139,7 +146,7 @@ a[1:3] = b[0].dequantize()
 return (cat([a, b], 1, %4$s), add(a, b, alpha=0.3, %4$s), a * b[0], relu(b) + 0.7, b.mean(1),
         amin(b, 0), quantize_per_tensor(a.dequantize(), dtype=%1$s, %4$s), topk(a, 3),
         gather(b, 1, i), scatter(b, 1, i, -0.4), b.masked_fill(a.int_repr() > 9, a[0, 0].dequantize())))",
-        is_signed ? "qi8" : "qu8", given[0], given[1], given[2]);
+                        is_signed ? "qi8" : "qu8", given[0], given[1], given[2]);
     EXPECT_THAT(AgreedOutputs(text), IsOk()) << text;
   }
 }
