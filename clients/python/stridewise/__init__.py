@@ -1,0 +1,1 @@
+"""Fuzz tensor compilers and kernels against a reference with acceptance intervals."""
