@@ -32,6 +32,15 @@ Dims Unravel(int64_t number, const Dims& shape) {
   return index;
 }
 
+AcceptedValues ValuesIn(const reference::Bound& bound, DType dtype) {
+  if (!bound.is_float()) {
+    return {dtype, Scalar::Int(bound.range().lo), Scalar::Int(bound.range().hi)};
+  }
+  const reference::Interval x = bound.interval();
+  if (!x.has_numbers()) return {.dtype = dtype, .nan = true};
+  return {dtype, Scalar::Float(x.lo), Scalar::Float(x.hi), x.nan};
+}
+
 // Compares the values of an answer whose metadata is right with what the oracle accepts.
 class ValueCheck {
  public:
@@ -74,6 +83,7 @@ class ValueCheck {
     for (const int64_t i : effort_.UpTo(accepted.size())) {
       if (!is_wrong(i) || judgement_.bad_elements++ > 0) continue;
       Reject(actual, i, ToString(accepted[i], accepted.dtype()), where, is_wrong);
+      judgement_.first_bad->values = ValuesIn(accepted[i], accepted.dtype());
     }
   }
 

@@ -32,6 +32,14 @@ const char* Name(Verdict verdict);
 // True for all but kPass and kUnsupported.
 bool IsFailure(Verdict verdict);
 
+// The values that an element may have: those from `low` to `high`, where -0.0 is less than 0.0.
+struct AcceptedValues {
+  DType dtype = DType::kF32;
+  std::optional<Scalar> low;  // Neither end is set if only NaN is right.
+  std::optional<Scalar> high;
+  bool nan = false;
+};
+
 // An element that no correct implementation gives.
 struct BadElement {
   // Either an output and the element's index in it, or an input and its place in that storage.
@@ -41,6 +49,7 @@ struct BadElement {
   // As Python spells numbers: "0.25", and "[0.2499, 0.24995] or nan".
   std::string actual;
   std::string accepted;
+  std::optional<AcceptedValues> values;  // Unless it is wrong only in relation to other elements.
 };
 
 struct Judgement {
