@@ -8,9 +8,6 @@ namespace {
 constexpr int64_t kLimit = Solver::kLimit;
 constexpr Range kEverything{-kLimit, kLimit};
 
-// A cycle such as a < b < a shaves one value a step, so narrowing counts as a conflict once it
-// has taken this many steps, and two more for each variable.
-constexpr size_t kSpareNarrowings = 64;
 // The values that Solve tries for one variable, and the dead ends that it meets in all.
 constexpr int kTriesPerVariable = 12;
 constexpr int kMaxDeadEnds = 256;
@@ -52,11 +49,13 @@ Dim Solver::NewVariable(Range range) {
 }
 
 Dim Solver::Sum(Dim a, Dim b) {
+  if (proxy_ != nullptr) return proxy_->Compute(Operation::kSum, a, b);
   if (a == 0 || b == 0) return a == 0 ? b : a;
   return Define(Kind::kSum, a, b);
 }
 
 Dim Solver::Difference(Dim a, Dim b) {
+  if (proxy_ != nullptr) return proxy_->Compute(Operation::kDifference, a, b);
   if (b.is_constant()) return Sum(a, -Saturate(b.constant()));
   const Dim difference = NewVariable(Subtract(RangeOf(a), RangeOf(b)));
   Require({Kind::kSum, difference, b, a});
@@ -64,18 +63,21 @@ Dim Solver::Difference(Dim a, Dim b) {
 }
 
 Dim Solver::Min(Dim a, Dim b) {
+  if (proxy_ != nullptr) return proxy_->Compute(Operation::kMin, a, b);
   if (RangeOf(a).high <= RangeOf(b).low) return a;
   if (RangeOf(b).high <= RangeOf(a).low) return b;
   return Define(Kind::kMin, a, b);
 }
 
 Dim Solver::Max(Dim a, Dim b) {
+  if (proxy_ != nullptr) return proxy_->Compute(Operation::kMax, a, b);
   if (RangeOf(a).high <= RangeOf(b).low) return b;
   if (RangeOf(b).high <= RangeOf(a).low) return a;
   return Define(Kind::kMax, a, b);
 }
 
 Dim Solver::Product(Dim a, Dim b) {
+  if (proxy_ != nullptr) return proxy_->Compute(Operation::kProduct, a, b);
   if (a == 1 || b == 1) return a == 1 ? b : a;
   return Define(Kind::kProduct, a, b);
 }
@@ -87,6 +89,7 @@ Dim Solver::Product(absl::Span<const Dim> factors) {
 }
 
 Dim Solver::FloorQuotient(Dim a, Dim b) {
+  if (proxy_ != nullptr) return proxy_->Compute(Operation::kFloorQuotient, a, b);
   if (b == 1) return a;
   if (a.is_constant() && b.is_constant()) return a.constant() / b.constant();
   const Dim quotient = NewVariable({0, RangeOf(a).high});
@@ -103,6 +106,7 @@ Dim Solver::CeilQuotient(Dim a, Dim b) {
 }
 
 std::optional<Dim> Solver::ExactQuotient(Dim a, Dim b) {
+  if (proxy_ != nullptr) return proxy_->ExactQuotient(a, b);
   if (b == 1) return a;
   if (a.is_constant() && b.is_constant()) {
     if (a.constant() % b.constant() != 0) return std::nullopt;
@@ -114,6 +118,7 @@ std::optional<Dim> Solver::ExactQuotient(Dim a, Dim b) {
 }
 
 bool Solver::Equal(Dim a, Dim b) {
+  if (proxy_ != nullptr) return proxy_->Demand(Comparison::kEqual, a, b);
   if (a.is_constant()) return b.is_constant() ? a == b : Confine(b, RangeOf(a));
   if (b.is_constant()) return Confine(a, RangeOf(b));
   const int first = RootOf(a.variable());
@@ -127,11 +132,13 @@ bool Solver::Equal(absl::Span<const Dim> a, absl::Span<const Dim> b) {
 }
 
 bool Solver::Unequal(Dim a, Dim b) {
+  if (proxy_ != nullptr) return proxy_->Demand(Comparison::kUnequal, a, b);
   if (RangeOf(a).high < RangeOf(b).low || RangeOf(b).high < RangeOf(a).low) return true;
   return Representative(a) != Representative(b) && Require({Kind::kUnequal, a, b});
 }
 
 bool Solver::AtMost(Dim a, Dim b) {
+  if (proxy_ != nullptr) return proxy_->Demand(Comparison::kAtMost, a, b);
   if (RangeOf(a).high <= RangeOf(b).low || Representative(a) == Representative(b)) return true;
   if (RangeOf(a).low > RangeOf(b).high) return false;
   if (a.is_constant()) return Confine(b, {a.constant(), kLimit});
@@ -139,7 +146,15 @@ bool Solver::AtMost(Dim a, Dim b) {
   return Require({Kind::kAtMost, a, b});
 }
 
-bool Solver::Is(Dim dim, int64_t value) { return Known(dim) == value || !Unequal(dim, value); }
+bool Solver::Is(Dim dim, int64_t value) {
+  if (proxy_ != nullptr) return proxy_->Is(dim, value);
+  return Known(dim) == value || !Unequal(dim, value);
+}
+
+int64_t Solver::Suggest(Dim dim, int64_t preferred) const {
+  if (proxy_ != nullptr) return proxy_->Suggest(dim);
+  return std::clamp(preferred, RangeOf(dim).low, RangeOf(dim).high);
+}
 
 void Solver::Restore(const Checkpoint& checkpoint) {
   for (; changes_.size() > checkpoint.changes; changes_.pop_back()) {
@@ -153,6 +168,7 @@ void Solver::Restore(const Checkpoint& checkpoint) {
   constraints_.resize(checkpoint.constraints);
   variables_.resize(checkpoint.variables);
   consistent_ = true;
+  gave_up_ = false;
 }
 
 bool Solver::Solve(absl::FunctionRef<int64_t(Range)> prefer) {
@@ -243,7 +259,10 @@ Range Solver::Apply(Kind kind, Range a, Range b) {
 // The log of changes doubles as the queue of variables whose constraints need another look.
 bool Solver::Propagate(size_t first_change) {
   for (size_t i = first_change; consistent_ && i < changes_.size(); ++i) {
-    if (i - first_change > kSpareNarrowings + (2 * variables_.size())) consistent_ = false;
+    if (i - first_change > patience_ + (2 * variables_.size())) {
+      consistent_ = false;
+      gave_up_ = true;
+    }
     const int newest = variables_[changes_[i].variable].newest_watch;
     for (int w = newest; consistent_ && w >= 0; w = watches_[w].next) {
       Revise(constraints_[watches_[w].constraint]);

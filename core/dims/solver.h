@@ -30,6 +30,29 @@ class Solver {
  public:
   static constexpr int64_t kLimit = int64_t{1} << 61U;
 
+  enum class Operation : uint8_t { kSum, kDifference, kMin, kMax, kProduct, kFloorQuotient };
+  enum class Comparison : uint8_t { kEqual, kUnequal, kAtMost };
+
+  // Answers in the solver's place while it is set. A user's template has one, to learn what each
+  // rule demands, and to explore the branches that the solver would settle.
+  class Proxy {
+   public:
+    virtual ~Proxy() = default;
+    virtual Dim Compute(Operation operation, Dim a, Dim b) = 0;
+    virtual std::optional<Dim> ExactQuotient(Dim a, Dim b) = 0;
+    virtual bool Demand(Comparison comparison, Dim a, Dim b) = 0;
+    virtual bool Is(Dim dim, int64_t value) = 0;
+    virtual bool Repeats(Dim size, Dim other) = 0;
+    virtual int64_t Suggest(Dim dim) = 0;
+  };
+  void set_proxy(Proxy* proxy) { proxy_ = proxy; }
+
+  // A cycle such as a < b < a shaves one value a step, so narrowing counts as a conflict once it
+  // has taken this many steps, and two more for each variable.
+  void set_patience(size_t steps) { patience_ = steps; }
+  // Whether the last conflict was of that kind, which proves nothing.
+  bool gave_up() const { return gave_up_; }
+
   // Makes room for about this many variables and their constraints.
   void Reserve(size_t variables);
 
@@ -70,6 +93,13 @@ class Solver {
   // For a rule that branches on a size: whether `dim` is `value`. If that is open, it is settled
   // that it is not.
   bool Is(Dim dim, int64_t value);
+  // For a rule that broadcasts: whether `size` is a 1 that repeats to meet `other`. If that is
+  // open, it does not.
+  bool Repeats(Dim size, Dim other) const {
+    return proxy_ != nullptr ? proxy_->Repeats(size, other) : Known(size) == 1;
+  }
+  // For a rule that needs a number: one in the range of `dim`, as near `preferred` as may be.
+  int64_t Suggest(Dim dim, int64_t preferred) const;
 
   // Whether no conflict has been found.
   bool consistent() const { return consistent_; }
@@ -138,7 +168,10 @@ class Solver {
   std::vector<Watch> watches_;
   std::vector<Constraint> constraints_;
   std::vector<Change> changes_;
+  Proxy* proxy_ = nullptr;
+  size_t patience_ = 64;
   bool consistent_ = true;
+  bool gave_up_ = false;
 };
 
 }  // namespace stridewise

@@ -46,9 +46,9 @@ absl::StatusOr<Shape> Relation::Broadcast(const Shape& a, const Shape& b) const 
   const size_t lead = shape.size() - shorter.size();
   for (size_t d = 0; d < shorter.size(); ++d) {
     Dim& size = shape[lead + d];
-    if (solver_.Known(size) == 1) {
+    if (solver_.Repeats(size, shorter[d])) {
       size = shorter[d];
-    } else if (solver_.Known(shorter[d]) != 1 && !solver_.Equal(size, shorter[d])) {
+    } else if (!solver_.Repeats(shorter[d], size) && !solver_.Equal(size, shorter[d])) {
       return Invalid("sizes ", ToString(size), " and ", ToString(shorter[d]),
                      " do not broadcast, at dimension ", lead + d);
     }
@@ -59,7 +59,7 @@ absl::StatusOr<Shape> Relation::Broadcast(const Shape& a, const Shape& b) const 
 absl::Status Relation::ExpandsTo(absl::string_view name, const Shape& shape) const {
   const Shape& own = (*this)[name].shape;
   const auto expands = [&](Dim from, Dim to) {
-    return solver_.Known(from) == 1 || solver_.Equal(from, to);
+    return solver_.Repeats(from, to) || solver_.Equal(from, to);
   };
   if (own.size() <= shape.size() && std::equal(own.rbegin(), own.rend(), shape.rbegin(), expands)) {
     return absl::OkStatus();
@@ -68,8 +68,7 @@ absl::Status Relation::ExpandsTo(absl::string_view name, const Shape& shape) con
 }
 
 absl::StatusOr<int64_t> Relation::ResultCount(Dim count) const {
-  const Range range = solver_.RangeOf(count);
-  const int64_t settled = std::clamp(preferred_count, range.low, range.high);
+  const int64_t settled = solver_.Suggest(count, preferred_count);
   if (settled <= kMaxResults && solver_.Equal(count, settled)) return settled;
   return Invalid(settled, " results are more than the limit of ", kMaxResults);
 }
