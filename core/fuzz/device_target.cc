@@ -8,11 +8,9 @@
 #include "core/status/macros.h"
 
 namespace stridewise {
-namespace {
 
-// Inputs that share a storage share its copy.
-absl::StatusOr<std::vector<BufferPtr>> CopyInputs(const std::vector<BufferPtr>& inputs,
-                                                  Allocator& allocator) {
+absl::StatusOr<std::vector<BufferPtr>> CopyInputs(const Trial& trial, Allocator& allocator) {
+  const std::vector<BufferPtr>& inputs = trial.inputs;
   std::vector<BufferPtr> copies(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     BufferPtr& first = copies[std::find(inputs.begin(), inputs.end(), inputs[i]) - inputs.begin()];
@@ -30,13 +28,11 @@ Answer AnswerFor(const absl::Status& error) {
   return {declined ? Outcome::kUnsupported : Outcome::kError, std::string(error.message())};
 }
 
-}  // namespace
-
 absl::StatusOr<Answer> DeviceTarget::RunOne(const Trial& trial, const StopToken& stop) {
   Answer answer{.has_layouts = true};
   ASSIGN_OR_RETURN(const std::shared_ptr<const Executable> executable,
                    device_.Compile(*trial.program, stop));
-  ASSIGN_OR_RETURN(answer.inputs, CopyInputs(trial.inputs, allocator_));
+  ASSIGN_OR_RETURN(answer.inputs, CopyInputs(trial, allocator_));
   ASSIGN_OR_RETURN(answer.outputs, executable->Run(answer.inputs, {threads_, &allocator_, &stop}));
   return answer;
 }

@@ -8,6 +8,12 @@
 
 namespace stridewise {
 
+// Storages for a run of `trial` to write. Inputs that share a storage share its copy.
+absl::StatusOr<std::vector<BufferPtr>> CopyInputs(const Trial& trial, Allocator& allocator);
+
+// The answer of a device that failed. UNIMPLEMENTED and RESOURCE_EXHAUSTED are kUnsupported.
+Answer AnswerFor(const absl::Status& error);
+
 // It cannot survive a crash or notice a hang: for that, use it in a child process.
 class DeviceTarget final : public Target {
  public:
@@ -16,7 +22,6 @@ class DeviceTarget final : public Target {
   explicit DeviceTarget(Device& device, Allocator& allocator = DefaultAllocator(), int threads = 0)
       : device_(device), allocator_(allocator), threads_(threads) {}
 
-  // A device's UNIMPLEMENTED or RESOURCE_EXHAUSTED is Outcome::kUnsupported.
   absl::StatusOr<std::vector<Answer>> Run(absl::Span<const Trial> trials,
                                           const StopToken& stop) override;
 
