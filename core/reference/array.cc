@@ -8,14 +8,67 @@
 
 namespace stridewise::reference {
 
+namespace {
+
+template <typename T>
+T Peek(const std::byte* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+template <typename T>
+void Poke(T value, std::byte* address) {
+  std::memcpy(address, &value, sizeof value);
+}
+
+// LoadScalar and StoreScalar, with a short way for the dtypes that C++ has.
+Bound LoadPoint(DType dtype, const std::byte* address) {
+  // clang-format off
+  switch (dtype) {
+    case DType::kBool: return Range::Of(*address != std::byte{0} ? 1 : 0);
+    case DType::kU8: return Range::Of(Peek<uint8_t>(address));
+    case DType::kI8: return Range::Of(Peek<int8_t>(address));
+    case DType::kI16: return Range::Of(Peek<int16_t>(address));
+    case DType::kI32: return Range::Of(Peek<int32_t>(address));
+    case DType::kI64: return Range::Of(Peek<int64_t>(address));
+    case DType::kF32: return Interval::Of(Peek<float>(address));
+    case DType::kF64: return Interval::Of(Peek<double>(address));
+    default: return Bound::Of(LoadScalar(dtype, address));
+  }
+  // clang-format on
+}
+
+void StorePoint(DType dtype, const Bound& value, std::byte* address) {
+  if (value.is_float()) {
+    if (dtype == DType::kF32) return Poke(static_cast<float>(value.real()), address);
+    if (dtype == DType::kF64) return Poke(value.real(), address);
+  } else if (!IsFloat(dtype)) {
+    const int64_t integer = value.range().lo;
+    if (dtype == DType::kBool) return Poke(integer != 0, address);
+    if (SizeOf(dtype) == 1) return Poke(static_cast<uint8_t>(integer), address);
+    if (SizeOf(dtype) == 2) return Poke(static_cast<uint16_t>(integer), address);
+    if (SizeOf(dtype) == 4) return Poke(static_cast<uint32_t>(integer), address);
+    return Poke(integer, address);
+  }
+  StoreScalar(dtype, value.member(), address);
+}
+
+}  // namespace
+
 Array::Array(Tensor tensor, const Accuracy* accuracy)
-    : tensor_(std::move(tensor)), dtype_(tensor_.dtype), accuracy_(accuracy) {
+    : tensor_(std::move(tensor)),
+      dtype_(tensor_.dtype),
+      accuracy_(accuracy),
+      data_(tensor_.buffer == nullptr ? nullptr : tensor_.buffer->data()),
+      element_bytes_(SizeOf(dtype_)) {
   FindRuns();
 }
 
 Array Array::OfBounds(Tensor tensor, const Accuracy& accuracy) {
   Array array(std::move(tensor), &accuracy);
   array.content_ = Content::kBounds;
+  array.element_bytes_ = sizeof(Bound);
   return array;
 }
 
@@ -27,19 +80,20 @@ Array Array::OfNumber(Scalar number, const Accuracy* accuracy) {
 }
 
 void Array::FindRuns() {
-  run_sizes_ = {1};
-  run_strides_ = {0};
-  for (int d = 0; d < rank(); ++d) {
+  size_ = ElementCount(shape());
+  inner_runs_.clear();
+  outer_stride_ = 0;
+  int64_t outer_size = 1;
+  for (int d = rank() - 1; d >= 0; --d) {
     const int64_t size = shape()[d];
     const int64_t stride = layout().strides[d];
     if (size <= 1) continue;
-    if (run_sizes_.back() == 1 || run_strides_.back() == absl::int128{stride} * size) {
-      run_sizes_.back() *= size;
-      run_strides_.back() = stride;
-    } else {
-      run_sizes_.push_back(size);
-      run_strides_.push_back(stride);
+    if (outer_size > 1 && stride != absl::int128{outer_stride_} * outer_size) {
+      const uint64_t inverse = size_ > UINT32_MAX ? 0 : (UINT64_MAX / outer_size) + 1;
+      inner_runs_.push_back({std::exchange(outer_size, 1), outer_stride_, inverse});
     }
+    if (outer_size == 1) outer_stride_ = stride;
+    outer_size *= size;
   }
 }
 
@@ -84,47 +138,47 @@ Array Array::MoveLast(DimSet dims) const {
   return With(std::move(moved));
 }
 
-int64_t Array::ElementBytes() const {
-  return content_ == Content::kBounds ? int64_t{sizeof(Bound)} : SizeOf(tensor_.dtype);
-}
-
-std::byte* Array::Address(int64_t i) const {
-  return tensor_.buffer->data() + (Place(i) * ElementBytes());
-}
-
-Scalar Array::Load(int64_t i) const {
-  return content_ == Content::kNumber ? number_ : LoadScalar(tensor_.dtype, Address(i));
-}
-
-Bound Array::ReadUncast(int64_t i) const {
-  if (content_ == Content::kBounds) return *reinterpret_cast<const Bound*>(Address(i));
-  const Scalar value = Load(i);
-  if (!value.is_float() || accuracy_ == nullptr) return Bound::Of(value);
-  return AllowForZeros(Interval::Of(value.ToDouble()), tensor_.dtype, *accuracy_);
-}
-
-Bound Array::operator[](int64_t i) const {
-  if (dtype_ == tensor_.dtype) return ReadUncast(i);
-  if (accuracy_ == nullptr) return Bound::Of(Cast(Load(i), dtype_));
-  return Convert(ReadUncast(i), dtype_, *accuracy_);
+Bound Array::Read(int64_t i) const {
+  if (content_ == Content::kBounds) {
+    return Convert(*reinterpret_cast<const Bound*>(Address(i)), dtype_, *accuracy_);
+  }
+  const bool has_loose_zeros = accuracy_ != nullptr && IsFloat(tensor_.dtype) &&
+                               (accuracy_->may_flush_subnormals || accuracy_->ignores_zero_sign);
+  const auto load = [&] {
+    return content_ == Content::kNumber ? Bound::Of(number_) : LoadPoint(tensor_.dtype, Address(i));
+  };
+  const auto allowed = [&]() -> Bound {
+    return has_loose_zeros ? AllowForZeros(load().interval(), tensor_.dtype, *accuracy_) : load();
+  };
+  if (dtype_ == tensor_.dtype) return allowed();
+  return accuracy_ == nullptr ? Bound::Of(Cast(load().member(), dtype_))
+                              : Convert(allowed(), dtype_, *accuracy_);
 }
 
 void Array::Set(int64_t i, const Bound& value) const {
   if (content_ == Content::kBounds) {
     new (Address(i)) Bound(Convert(value, tensor_.dtype, *accuracy_));
   } else {
-    StoreScalar(tensor_.dtype, value.member(), Address(i));
+    StorePoint(tensor_.dtype, value, Address(i));
   }
 }
 
 void Array::Copy(int64_t i, const Array& from, int64_t j) const {
   const bool same_encoding =
       from.content_ == content_ && from.tensor_.dtype == dtype_ && from.dtype_ == dtype_;
-  if (same_encoding) {
-    std::memcpy(Address(i), from.Address(j), ElementBytes());
-  } else {
-    Set(i, from[j]);
+  if (!same_encoding) return Set(i, from[j]);
+  // A copy of a constant size is one or two moves.
+  std::byte* const target = Address(i);
+  const std::byte* const source = from.Address(j);
+  // clang-format off
+  switch (element_bytes_) {
+    case 1: return Poke(Peek<uint8_t>(source), target);
+    case 2: return Poke(Peek<uint16_t>(source), target);
+    case 4: return Poke(Peek<uint32_t>(source), target);
+    case 8: return Poke(Peek<uint64_t>(source), target);
+    default: std::memcpy(target, source, sizeof(Bound));
   }
+  // clang-format on
 }
 
 Lanes::Lanes(const Array& array, DimSet dims) : array_(array.MoveLast(dims)) {

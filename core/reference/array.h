@@ -1,8 +1,10 @@
 // Tensors as the reference sees them: elements numbered in logical row-major order.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
+#include "absl/container/inlined_vector.h"
 #include "core/ops/arguments.h"
 #include "core/reference/accuracy.h"
 #include "core/reference/bound.h"
@@ -31,7 +33,7 @@ class Array {
   const Layout& layout() const { return tensor_.layout; }
   const Dims& shape() const { return layout().shape; }
   int rank() const { return layout().rank(); }
-  int64_t size() const { return ElementCount(shape()); }
+  int64_t size() const { return size_; }
 
   // Other views of the same buffer.
   Array With(Layout layout) const;
@@ -41,7 +43,10 @@ class Array {
   // The dimensions in `dims` go last. Both groups keep their order.
   Array MoveLast(DimSet dims) const;
 
-  Bound operator[](int64_t i) const;
+  Bound operator[](int64_t i) const {
+    const bool is_at_hand = content_ == Content::kBounds && dtype_ == tensor_.dtype;
+    return is_at_hand ? *reinterpret_cast<const Bound*>(Address(i)) : Read(i);
+  }
   // Casts `value` to the dtype. Among stored elements, it must be a single value.
   void Set(int64_t i, const Bound& value) const;
   // Set(i, from[j]), except that a stored NaN keeps its bits.
@@ -50,30 +55,46 @@ class Array {
   // Where element i lies in the buffer, counted in elements.
   int64_t Place(int64_t i) const {
     int64_t place = layout().offset;
-    for (size_t run = run_sizes_.size() - 1; run > 0; --run) {
-      place += (i % run_sizes_[run]) * run_strides_[run];
-      i /= run_sizes_[run];
+    for (const Run& run : inner_runs_) {
+      const int64_t outer = run.Divide(i);
+      place += (i - (outer * run.size)) * run.stride;
+      i = outer;
     }
-    return place + (i * run_strides_[0]);
+    return place + (i * outer_stride_);
   }
 
  private:
   enum class Content : uint8_t { kElements, kBounds, kNumber };
 
+  // Neighbouring dimensions that step through memory as one does.
+  struct Run {
+    int64_t size;
+    int64_t stride;
+    // 2^64 / size, rounded up, whose product with a 32-bit number has the exact quotient as its
+    // high word. Zero in an array with more elements than that.
+    uint64_t inverse;
+
+    int64_t Divide(int64_t i) const {
+      if (inverse == 0) return i / size;
+      return static_cast<int64_t>(
+          absl::Uint128High64(absl::uint128{inverse} * static_cast<uint64_t>(i)));
+    }
+  };
+
   void FindRuns();
-  int64_t ElementBytes() const;
-  std::byte* Address(int64_t i) const;
-  Scalar Load(int64_t i) const;
-  Bound ReadUncast(int64_t i) const;
+  std::byte* Address(int64_t i) const { return data_ + (Place(i) * element_bytes_); }
+  Bound Read(int64_t i) const;
 
   Tensor tensor_;
   DType dtype_;
   const Accuracy* accuracy_;
   Content content_ = Content::kElements;
   Scalar number_;
-  // The layout with neighbouring dimensions joined where they can be, which saves divisions.
-  Dims run_sizes_;
-  Dims run_strides_;
+  std::byte* data_;
+  int64_t element_bytes_;
+  int64_t size_ = 1;
+  absl::InlinedVector<Run, 3> inner_runs_;  // The innermost first.
+  int64_t outer_stride_ = 0;
 };
 
 // The elements of an array that differ only along some of its dimensions.

@@ -17,7 +17,10 @@ std::string EndsToString(Scalar lo, Scalar hi, DType dtype) {
 
 Range Wrap(absl::int128 lo, absl::int128 hi, DType dtype) {
   if (dtype == DType::kBool) return Range::OfTruth(lo <= 0 && hi >= 0, lo != 0 || hi != 0);
-  const int64_t first = Cast(Scalar::Int(static_cast<int64_t>(lo)), dtype).ToInt();
+  const auto spare = static_cast<uint64_t>(64 - (8 * SizeOf(dtype)));
+  const uint64_t high = static_cast<uint64_t>(lo) << spare;
+  const int64_t first =
+      IsSigned(dtype) ? static_cast<int64_t>(high) >> spare : static_cast<int64_t>(high >> spare);
   if (lo == hi) return Range::Of(first);
   const absl::int128 last = first + (hi - lo);
   if (last > MaxInteger(dtype)) return Bound::Unknown(dtype).range();

@@ -67,7 +67,12 @@ class Bound {
   }
 
  private:
-  enum class Kind : uint8_t { kIntegers, kFloats, kFloatsOrNan };
+  // As wide as the ends, since a processor stalls when it copies a word whose byte it just wrote.
+  enum class Kind : int64_t {  // NOLINT(performance-enum-size)
+    kIntegers,
+    kFloats,
+    kFloatsOrNan
+  };
 
   bool nan() const { return kind_ == Kind::kFloatsOrNan; }
 

@@ -1,6 +1,5 @@
 // Elementwise ops: the loop that applies a rule to broadcast arguments.
-#include <vector>
-
+#include "absl/container/inlined_vector.h"
 #include "core/ops/arguments.h"
 #include "core/ops/op.h"
 #include "core/reference/float_rules.h"
@@ -64,8 +63,8 @@ class ArgumentReader {
     Array array;
   };
 
-  std::vector<Bound> values_;
-  std::vector<Varying> varying_;
+  absl::InlinedVector<Bound, 4> values_;
+  absl::InlinedVector<Varying, 3> varying_;
 };
 
 void ApplyToFloats(const FloatRule& rule, Task& task) {

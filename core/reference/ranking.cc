@@ -1,6 +1,7 @@
 #include "core/reference/ranking.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <numeric>
 
@@ -9,6 +10,8 @@ namespace {
 
 constexpr int64_t kFirstKey = std::numeric_limits<int64_t>::min();
 constexpr int64_t kLastKey = std::numeric_limits<int64_t>::max();
+
+constexpr int64_t kLongestUninterruptedSort = 1 << 16;
 
 // Reverses the order of a range's members, without overflow.
 Range Reversed(const Range& x) { return {-1 - x.hi, -1 - x.lo}; }
@@ -72,20 +75,33 @@ Ranking::Ranking(const Order& order, int64_t length, Effort& effort)
       positions_(effort.Scratch<Range>(length)),
       next_open_(effort.Scratch<int64_t>(length + 1)) {}
 
-// A heap sort, because it can be stopped between any two elements.
+// A long lane gets a heap sort, because that can be stopped between any two elements.
 void Ranking::SortKeys(absl::Span<Key> keys) {
   const auto count = static_cast<int64_t>(keys.size());
+  if (count <= kLongestUninterruptedSort) return std::sort(keys.begin(), keys.end());
   for (const int64_t i : effort_.UpTo(count)) std::push_heap(keys.begin(), keys.begin() + i + 1);
   for (const int64_t i : effort_.UpTo(count)) std::pop_heap(keys.begin(), keys.end() - i);
 }
 
 void Ranking::Rank(const Lane& lane) {
+  bool is_certain = order_.ties != Order::Ties::kFree;
   for (const int64_t i : effort_.UpTo(lane.size())) {
     const KeyRange keys = order_.KeysOf(lane[i], i);
     earliest_[i] = keys.earliest;
     latest_[i] = keys.latest;
+    is_certain &= keys.earliest == keys.latest;
   }
   SortKeys(earliest_);
+  if (is_certain) {
+    // The keys are distinct, and each tells its position.
+    for (const int64_t rank : effort_.UpTo(lane.size())) {
+      const int64_t position = std::abs(earliest_[rank].tie);
+      latest_[rank] = earliest_[rank];
+      positions_[rank] = Range::Of(position);
+      ranks_[position] = Range::Of(rank);
+    }
+    return;
+  }
   SortKeys(latest_);
   // An element comes after all that are certainly earlier, and before all that are certainly later.
   for (const int64_t i : effort_.UpTo(lane.size())) {

@@ -37,8 +37,10 @@ Spread SpreadOf(Task& task, const Lane& lane) {
 // How large and how uncertain a lane's elements are.
 struct Extent {
   Interval hull;
-  double radii = 0;           // The root of the sum of their squares.
+  double radii = 0;  // The root of the sum of their squares.
+  Terms terms;
   bool is_undefined = false;  // Some element is certainly infinite or NaN.
+  bool has_nan = false;       // Some element is certainly NaN.
 };
 
 Extent ExtentOf(Task& task, const Lane& lane) {
@@ -47,6 +49,8 @@ Extent ExtentOf(Task& task, const Lane& lane) {
     const Interval x = lane[i].interval();
     extent.hull = Hull(extent.hull, x);
     extent.is_undefined |= !x.is_bounded() && x.lo >= x.hi;
+    extent.has_nan |= !x.has_numbers();
+    extent.terms.Count(x);
     if (x.lo < x.hi) extent.radii = std::hypot(extent.radii, x.radius());
   }
   return extent;
@@ -54,10 +58,15 @@ Extent ExtentOf(Task& task, const Lane& lane) {
 
 // The root of the squared deviations is a distance. So it moves by no more than the elements do,
 // or than the running means from which an implementation measures them.
+//
+// A running mean of k elements is off by up to k / 2 roundings of the largest. Joining groups of a
+// and b elements weighs its squared error by ab / (a + b), and whatever the order of the joins, the
+// sum of ab(a + b) is (n^3 - n) / 3. So in the distance, those errors count as n / sqrt(12) each.
 Moments BoundMoments(Task& task, const Lane& lane, const Interval& freedom) {
   const Rounding& rounding = task.rounding();
   const Extent extent = ExtentOf(task, lane);
   if (lane.size() == 0) return {Interval::Of(kNan), rounding.Divide(Interval::Of(0), freedom)};
+  if (extent.has_nan) return {Interval::Of(kNan), Interval::Of(kNan)};
   if (extent.is_undefined) return {Interval::Anything(), Interval::Of(kNan)};
   const auto count = static_cast<double>(lane.size());
   const double largest = extent.hull.largest_magnitude();
@@ -68,15 +77,22 @@ Moments BoundMoments(Task& task, const Lane& lane, const Interval& freedom) {
   const auto depth = static_cast<double>(rounding.SumDepth(lane.size()));
   const bool is_exact = lane.size() == 1 || largest == 0;
   const double underflow = is_exact ? 0 : count * rounding.underflow();
-  const double mean_error =
-      is_exact ? 0 : (rounding.FormulaDrift((depth / 2) + 3) * largest) + underflow;
-  const double slack = extent.radii + (std::sqrt(count) * mean_error);
+  // How far the middles' mean is from one that went through so many roundings of the largest.
+  const auto displacement = [&](double roundings) {
+    const double error =
+        is_exact ? 0 : rounding.FormulaDrift(std::min(depth / 2, roundings) + 3) * largest;
+    return (extent.radii / std::sqrt(count)) + error + underflow;
+  };
+  const double slack = std::sqrt(count) * displacement(count / std::sqrt(12.0));
+  // In the final mean, each rounding weighs as its partial sum does in the whole.
+  const double peak = std::max(extent.terms.positive, extent.terms.negative);
+  const double mean_slack = displacement(is_exact ? 0 : peak / largest);
   const Spread spread = SpreadOf(task, lane);
   const Interval distance = Widen(Interval::Of(std::sqrt(spread.squares)), 0, slack);
   const Interval squares =
       Clip(Widen(Square(distance), rounding.FormulaDrift(depth + 4), underflow), 0.0, kInfinity);
 
-  Moments moments{WithBothZeros(Widen(Interval::Of(spread.mean), 0, slack / std::sqrt(count))),
+  Moments moments{WithBothZeros(Widen(Interval::Of(spread.mean), 0, mean_slack)),
                   rounding.DivideOrScale(squares, freedom)};
   moments.mean.nan = extent.hull.nan;
   moments.variance.nan |= extent.hull.nan;

@@ -75,8 +75,15 @@ Interval BoundSum(const Terms& terms, SumOrder order, const Rounding& rounding) 
 
 void IntervalSum::Add(const Interval& term) {
   if (!term.is_bounded()) {
-    // The finite values of such a term are not counted, so they stand for any.
-    unbounded_ = unbounded_ + (term.lo < term.hi ? Interval::Anything() : term);
+    // A sum never falls when a term rises, so one with a finite end is that, and any amount more.
+    if (std::isfinite(term.lo) || std::isfinite(term.hi)) {
+      const bool rises = std::isfinite(term.lo);
+      Add(Interval::Of(rises ? term.lo : term.hi));
+      unbounded_ =
+          unbounded_ + Interval{rises ? -0.0 : -kInfinity, rises ? kInfinity : 0.0, term.nan};
+    } else {
+      unbounded_ = unbounded_ + term;
+    }
     return;
   }
   unbounded_.nan |= term.nan;

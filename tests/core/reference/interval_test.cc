@@ -145,6 +145,17 @@ TEST(IntervalSumTest, HoldsTheSumInEveryOrder) {
   }
 }
 
+TEST(IntervalSumTest, ATermThatMayOverflowLeavesTheOtherEndAlone) {
+  const Accuracy accuracy;
+  const Rounding rounding(accuracy, ReductionOp::kSum, DType::kF32);
+  IntervalSum sum;
+  sum.Add(Interval::Of(-1));
+  sum.Add({70000, kInfinity});
+  EXPECT_EQ(Show(sum.Total(rounding)), "[69999.0, inf]");
+  sum.Add({-kInfinity, -70000});
+  EXPECT_EQ(Show(sum.Total(rounding)), "[-inf, inf] or nan");
+}
+
 TEST(IntervalSumTest, IsExactJustWhenEveryPartialSumFits) {
   EXPECT_EQ(Show(BoundF32Sum(std::vector<float>(10000, 0.75F))), "7500.0");
   const Interval lossy = BoundF32Sum({0x1p24F, 1, -0x1p24F});
