@@ -13,7 +13,7 @@ stridewise_add_folders(
   core/status core/tensor core/files core/dims core/ops core/program core/reference core/kernel
   core/plan core/device core/fuzz)
 if(STRIDEWISE_SERVICE)
-  stridewise_add_folders(proto server clients/cpp clients/cli)
+  stridewise_add_folders(proto server clients/cpp clients/cli examples/targets)
 endif()
 if(STRIDEWISE_TESTS)
   enable_testing()

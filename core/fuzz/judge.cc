@@ -171,6 +171,20 @@ absl::StatusOr<Judgement> JudgeValues(const Trial& trial, const Answer& answer,
   return judgement;
 }
 
+absl::StatusOr<Judgement> JudgeAsWritten(const Trial& trial, const Answer& answer,
+                                         const Profile& profile, Allocator& allocator,
+                                         const StopToken& stop) {
+  if (const std::optional<Verdict> verdict = VerdictWithoutOracle(answer.outcome)) {
+    return Judgement{*verdict, answer.message};
+  }
+  if (answer.outcome == Outcome::kFinished) {
+    if (std::optional<std::string> wrong = FindWrongMetadata(*trial.program, answer, profile)) {
+      return Judgement{Verdict::kWrongMetadata, *std::move(wrong)};
+    }
+  }
+  return JudgeValues(trial, answer, profile.accuracy, allocator, stop);
+}
+
 }  // namespace
 
 const char* Name(Verdict verdict) {
@@ -199,17 +213,16 @@ bool IsFailure(Verdict verdict) {
 
 absl::StatusOr<Judgement> Judge(const Trial& trial, const Answer& answer, const Profile& profile,
                                 Allocator& allocator, const StopToken& stop) {
-  if (const std::optional<Verdict> verdict = VerdictWithoutOracle(answer.outcome)) {
-    return Judgement{*verdict, answer.message};
-  }
-  if (answer.outcome == Outcome::kFinished) {
-    if (std::optional<std::string> wrong = FindWrongMetadata(*trial.program, answer, profile)) {
-      return Judgement{Verdict::kWrongMetadata, *std::move(wrong)};
+  ASSIGN_OR_RETURN(Judgement judgement, JudgeAsWritten(trial, answer, profile, allocator, stop));
+  if (IsFailure(judgement.verdict) && !profile.checks_operands) {
+    const absl::StatusOr<Acceptance> acceptance =
+        reference::Accept(*trial.program, trial.inputs, profile.accuracy, allocator, stop);
+    if (!absl::IsInvalidArgument(acceptance.status())) RETURN_IF_ERROR(acceptance.status());
+    if (!acceptance.ok() || acceptance->may_fail) {
+      return Judgement{Verdict::kUnsupported,
+                       "an index or a divisor may be invalid, and the target does not check them"};
     }
   }
-
-  ASSIGN_OR_RETURN(Judgement judgement,
-                   JudgeValues(trial, answer, profile.accuracy, allocator, stop));
   if (judgement.verdict != Verdict::kWrongResult) return judgement;
   for (const Program& rewritten :
        RewrittenPrograms(*trial.program, profile.rewrites, kMostRewrittenPrograms)) {

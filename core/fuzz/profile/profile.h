@@ -24,6 +24,9 @@ struct Profile {
   // Whether every result has the layout that the program gives it. If not, layouts are judged only
   // where PyTorch specifies them.
   bool has_all_layouts = false;
+  // Whether an index out of range, or an integer divisor of zero, must give an error. If not, a run
+  // that may have one is unsupported, whatever the target does with it.
+  bool checks_operands = true;
   Support support;
   // A wrong result is judged again under these before it is reported.
   std::vector<Rewrite> rewrites;

@@ -218,6 +218,7 @@ void ReadChanges(Section& file, Profile& profile) {
   file.ReadTable("accuracy", [&](Section& section) {
     ReadAccuracy(section, profile.accuracy);
     section.Read("has_all_layouts", profile.has_all_layouts);
+    section.Read("checks_operands", profile.checks_operands);
     ReadRewrites(section, profile.rewrites);
   });
   file.ReadTable("supports", [&](Section& section) { ReadSupport(section, profile.support); });

@@ -174,6 +174,15 @@ TEST(JudgeTest, ExpectsAnErrorJustWhereOneIsDue) {
               HasVerdict(Verdict::kPass, ""));
 }
 
+TEST(JudgeTest, ExcusesATargetThatDoesNotCheckOperandsOnlyWhereOneIsBad) {
+  Profile trusting = DefaultProfile();
+  trusting.checks_operands = false;
+  const auto crash = [](Answer& answer) { answer = {Outcome::kCrash, "SIGFPE"}; };
+  const std::string zero = "n = input(i64, [], data=[0])\nreturn ";
+  EXPECT_THAT(JudgeEdited(zero + "n // n", crash, trusting), HasVerdict(Verdict::kUnsupported, ""));
+  EXPECT_THAT(JudgeEdited(zero + "n // 2", crash, trusting), HasVerdict(Verdict::kCrash, "SIGFPE"));
+}
+
 TEST(JudgeTest, SaysHowMuchOfEachKindOfOutputWasPinned) {
   ASSERT_OK_AND_ASSIGN(const Judgement judgement,
                        JudgeEdited("x = input(f32, [3])\nnoise = input(f64, [5000])\n"
