@@ -1,0 +1,291 @@
+"""Nodes that compute, as steps.
+
+Promotion is made explicit, overloads get names of their own, and the cases that only PyTorch has,
+such as a dim of a 0-d tensor, are removed. The steps that differ from a program's ops are:
+
+    reductions      `dim` is None for all dims, and never empty; `var` and `std` have `correction`
+    full, arange    take their dtype and size from the result
+    trunc_divide    div with rounding_mode="trunc"
+    bitcast         view with a dtype, never to or from bool
+    scatter         `src` is a tensor in the shape of `index`
+    quantize, dequantize    (input, scale, zero_point), between f32 and stored integers
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from stridewise.targets.functional.steps import (
+    STEERING,
+    Arg,
+    Builder,
+    Step,
+    Value,
+    cast_number,
+    limits,
+)
+from stridewise.targets.program import DType
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# The parameters whose numbers take the dtype of the operands.
+_DATA = _names("""input other exponent min max weight value src fill_value alpha beta
+    negative_slope threshold nan posinf neginf""")
+# The ops that work on bools as on the integers 0 and 1.
+_ARITHMETIC = _names("""abs sign round floor_divide div remainder fmod pow addcmul clamp
+    bitwise_left_shift bitwise_right_shift sum nansum prod cumsum cumprod scatter_add index_add
+    topk matmul mm bmm mv dot addmm linear""")
+_REDUCTIONS = _names("""sum nansum prod mean nanmean amax amin aminmax argmax argmin all any
+    count_nonzero var std var_mean std_mean logsumexp vector_norm max min""")
+_ALONG_A_DIM = _names("""cumsum cumprod cummax cummin softmax log_softmax sort argsort topk
+    gather scatter scatter_add index_select index_add""")
+# The ops whose first result has a dtype of its own.
+_RESULT_DTYPES = dict.fromkeys(_names("argmax argmin argsort count_nonzero"), DType.I64) | (
+    dict.fromkeys(
+        _names("""eq ne lt le gt ge logical_not logical_and logical_or logical_xor isnan isinf
+            isfinite all any"""),
+        DType.BOOL,
+    )
+)
+
+
+def lower(b: Builder, call: Step, dtype: DType) -> list[Value]:
+    """The results of `call`, whose operands are first cast to `dtype`. They may need a cast too."""
+    if call.op in ("zeros_like", "ones_like", "full_like", "to"):
+        args = {k: v if k == "input" else _promote(b, k, v, dtype) for k, v in call.args.items()}
+    else:
+        args = {name: _promote(b, name, arg, dtype) for name, arg in call.args.items()}
+    if dtype is DType.BOOL and call.op in _ARITHMETIC:
+        dtype = DType.I32
+        args = {name: _promote(b, name, arg, dtype) for name, arg in args.items()}
+    first, *rest = call.results
+    results = (Value("", _RESULT_DTYPES.get(call.op, dtype), first.shape), *rest)
+    step = Step(call.op, args, results)
+    if step.op in _REDUCTIONS and "other" not in args:
+        return _reduction(b, step)
+    if step.op in _ALONG_A_DIM and step.input.rank == 0:
+        return _as_vectors(b, step)
+    return _apply(b, step)
+
+
+def _as_vectors(b: Builder, step: Step) -> list[Value]:
+    """Works along the dim of a 0-d tensor. Even topk with k=0 gives one element there."""
+    args = {
+        name: b.reshape(arg, arg.shape or (1,)) if isinstance(arg, Value) else arg
+        for name, arg in step.args.items()
+    }
+    lifted = tuple(Value("", result.dtype, result.shape or (1,)) for result in step.results)
+    values = _apply(b, Step(step.op, args | {"k": 1} if "k" in args else args, lifted))
+    return [b.reshape(v, r.shape) for v, r in zip(values, step.results, strict=True)]
+
+
+def _promote(b: Builder, name: str, arg: Arg, dtype: DType) -> Arg:
+    if isinstance(arg, list):
+        return [b.to(item, dtype) for item in arg]
+    if isinstance(arg, Value):
+        if name in STEERING:
+            return arg if name == "index" else b.to(arg, DType.BOOL)
+        return b.to(arg, dtype)
+    if name == "exponent" and type(arg) is int:
+        return arg
+    return cast_number(arg, dtype) if name in _DATA and isinstance(arg, int | float) else arg
+
+
+def _apply(b: Builder, step: Step) -> list[Value]:
+    return [_REWRITES[step.op](b, step)] if step.op in _REWRITES else _keep(b, step)
+
+
+def _keep(b: Builder, step: Step, op: str | None = None, /, **changes: Arg) -> list[Value]:
+    types = [(result.dtype, result.shape) for result in step.results]
+    return b.add(op or step.op, {**step.args, **changes}, types)
+
+
+def _reduction(b: Builder, step: Step) -> list[Value]:
+    x, op, shape = step.input, step.op, step.result.shape
+    if op in ("all", "any") and step.args["dim"] == ():
+        return [b.to(x, DType.BOOL)]
+    dim = step.args.get("dim") if x.rank > 0 and step.integers("dim") else None
+    common: dict[str, Arg] = {"input": x, "dim": dim, "keepdim": step.flag("keepdim")}
+
+    def reduce(name: str, dtype: DType = step.result.dtype, **more: Arg) -> Value:
+        return b.call(name, dtype, shape, **(common | more))
+
+    match op:
+        case "aminmax":
+            return [reduce("amin"), reduce("amax")]
+        case "max" | "min":
+            values = reduce(f"a{op}")
+            return [values, reduce(f"arg{op}", DType.I64)] if step.has("dim") else [values]
+        case "var" | "std" | "var_mean" | "std_mean":
+            given = [step.number(name) for name in ("unbiased", "correction") if step.has(name)]
+            spread = reduce(op[:3], correction=float(given[0]) if given else 1.0)
+            return [spread, reduce("mean")][: len(step.results)]
+        case "vector_norm":
+            return [reduce(op, ord=step.number("ord"))]
+        case "nansum" if not x.dtype.is_float:
+            return [reduce("sum")]
+    return [reduce(op)]
+
+
+def _renamed(name: str) -> Callable[[Builder, Step], Value]:
+    return lambda b, step: _keep(b, step, name)[0]
+
+
+def _filled(number: int) -> Callable[[Builder, Step], Value]:
+    return lambda b, step: b.full(step.result.shape, number, step.result.dtype)
+
+
+def _filled_like(number: int) -> Callable[[Builder, Step], Value]:
+    return lambda b, step: _keep(
+        b, step, "full_like", fill_value=cast_number(number, step.result.dtype)
+    )[0]
+
+
+def _broadcast(name: str) -> Callable[[Builder, Step], Value]:
+    def rewrite(b: Builder, step: Step) -> Value:
+        source, result = step.operand(name), step.result
+        if not isinstance(source, Value):
+            return b.full(result.shape, source, result.dtype)
+        return b.expand(source, result.shape)
+
+    return rewrite
+
+
+def _for_floats(otherwise: bool | None) -> Callable[[Builder, Step], Value]:
+    """An op that gives `otherwise` for integers, or their own values if that is None."""
+
+    def rewrite(b: Builder, step: Step) -> Value:
+        if step.dtype.is_float:
+            return _keep(b, step)[0]
+        if otherwise is None:
+            return b.call("clone", step.dtype, step.result.shape, input=step.input)
+        return b.full(step.result.shape, otherwise, DType.BOOL)
+
+    return rewrite
+
+
+def _round(b: Builder, step: Step) -> Value:
+    if step.dtype.is_float or step.integer("decimals") >= 0:
+        return _for_floats(None)(b, step)
+    x = b.to(step.input, DType.F64)
+    return b.call("round", x.dtype, x.shape, input=x, decimals=step.integer("decimals"))
+
+
+def _nan_to_num(b: Builder, step: Step) -> Value:
+    least, greatest = limits(step.dtype)
+    defaults = {"nan": 0.0, "posinf": greatest, "neginf": least}
+    args = {**step.args, **{name: v for name, v in defaults.items() if not step.has(name)}}
+    return _for_floats(None)(b, Step(step.op, args, step.results))
+
+
+def _div(b: Builder, step: Step) -> Value:
+    mode = step.args["rounding_mode"]
+    return _keep(b, step, "div" if mode is None else f"{mode}_divide")[0]
+
+
+def _fmax(b: Builder, step: Step) -> Value:
+    return _keep(b, step, step.op if step.dtype.is_float else f"{step.op[1:]}imum")[0]
+
+
+def _masked_fill(b: Builder, step: Step) -> Value:
+    args = {"condition": step.args["mask"], "input": step.args["value"], "other": step.input}
+    return b.call("where", step.dtype, step.result.shape, **args)
+
+
+def _arange(b: Builder, step: Step) -> Value:
+    dtype, (count,) = step.result.dtype, step.result.shape
+    start = step.number("start") if step.has("start") else 0
+    stride = step.number("step") if step.has("step") else 1
+    end = start + count * stride
+    if all(float(n).is_integer() for n in (start, stride)) and stride != 0:
+        reach = max(abs(start), abs(end))
+        is_exact = {DType.I32: 2**30, DType.F32: 2**23, DType.F64: 2**52}.get(dtype, 0) > reach
+        if reach < 2**62:
+            bounds = {"start": int(start), "end": int(end), "step": int(stride)}
+            return b.call("arange", dtype if is_exact else DType.I64, (count,), **bounds)
+    wide = (DType.F64 if dtype is DType.F64 else DType.F32) if dtype.is_float else DType.I64
+    index = b.to(b.arange(count), wide)
+    travel = b.call("mul", wide, (count,), input=index, other=cast_number(stride, wide))
+    return b.call("add", wide, (count,), input=travel, other=cast_number(start, wide))
+
+
+def _cat(b: Builder, step: Step) -> Value:
+    parts = step.values("tensors")
+    if step.result.rank > 1:
+        return _keep(b, step, tensors=[part for part in parts if part.shape != (0,)])[0]
+    return _keep(b, step, dim=step.integer("dim") if step.result.count else 0)[0]
+
+
+def _index(b: Builder, step: Step) -> Value | None:
+    """The index of a gather or scatter. None if it is one of the empty ones that fit no input."""
+    index, x = step.value("index"), step.input
+    index = b.reshape(index, index.shape or (1,))
+    others = [d for d in range(x.rank) if d != step.integer("dim") % x.rank]
+    fits = index.dtype in (DType.I32, DType.I64) and index.rank == x.rank
+    return index if fits and all(index.shape[d] <= x.shape[d] for d in others) else None
+
+
+def _gather(b: Builder, step: Step) -> Value:
+    index, result = _index(b, step), step.result
+    if index is None:
+        return b.full(result.shape, 0, result.dtype)
+    gathered = b.call("gather", result.dtype, index.shape, **{**step.args, "index": index})
+    return b.reshape(gathered, result.shape)
+
+
+def _scatter(b: Builder, step: Step) -> Value:
+    index, src = _index(b, step), step.operand("src")
+    if index is None:
+        return step.input
+    if not isinstance(src, Value) or index.count == 0:
+        src = b.full(index.shape, 0 if isinstance(src, Value) else src, step.dtype)
+    src = b.reshape(src, src.shape or (1,))
+    for dim, size in enumerate(index.shape):
+        src = b.narrow(src, dim, 0, size)
+    return _keep(b, step, index=index, src=src)[0]
+
+
+def _by_vector(b: Builder, step: Step) -> Value:
+    index = step.value("index")
+    return _keep(b, step, index=b.reshape(index, (index.count,)))[0]
+
+
+def _along_listed_dims(b: Builder, step: Step) -> Value:
+    moves = step.input.rank > 0 and step.integers("dims" if step.op == "flip" else "pad")
+    return _keep(b, step, step.op if moves else "clone")[0]
+
+
+_REWRITES: Mapping[str, Callable[[Builder, Step], Value]] = {
+    "arange": _arange,
+    "cat": _cat,
+    "constant_pad_nd": _along_listed_dims,
+    "copy": _broadcast("src"),
+    "dequantize": lambda b, step: step.input,
+    "div": _div,
+    "fill": _broadcast("value"),
+    "flip": _along_listed_dims,
+    "fmax": _fmax,
+    "fmin": _fmax,
+    "gather": _gather,
+    "index_add": _by_vector,
+    "index_select": _by_vector,
+    "isfinite": _for_floats(True),
+    "masked_fill": _masked_fill,
+    "max": _renamed("maximum"),
+    "min": _renamed("minimum"),
+    "nan_to_num": _nan_to_num,
+    "ones": _filled(1),
+    "ones_like": _filled_like(1),
+    "round": _round,
+    "scatter": _scatter,
+    "scatter_add": _scatter,
+    "zero": _filled(0),
+    "zeros": _filled(0),
+    "zeros_like": _filled_like(0),
+    **dict.fromkeys(("floor", "ceil", "trunc"), _for_floats(None)),
+    **dict.fromkeys(("isnan", "isinf"), _for_floats(False)),
+    **dict.fromkeys(("mm", "bmm", "mv", "dot"), _renamed("matmul")),
+}

@@ -1,0 +1,112 @@
+"""Elementwise steps as JAX source."""
+
+from __future__ import annotations
+
+import math
+
+from stridewise.targets.errors import UnsupportedError
+from stridewise.targets.functional.steps import Step, limits
+from stridewise.targets.jax.expressions import Rule, fill, spelled, times, typed
+
+# A power by repeated products gains an error with each, so larger ones go to pow.
+_MOST_FACTORS = 4
+
+
+def _add(step: Step) -> str:
+    function = "jnp.add" if step.op == "add" else "jnp.subtract"
+    if times(step, "alpha", "") == "":
+        return fill(function + "({input}, {other})", step)
+    return fill(f"{function}({{input}}, {{alpha}} * {typed(step, 'other')})", step)
+
+
+def _sign(step: Step) -> str:
+    if step.dtype.is_float:  # JAX gives NaN for NaN, and PyTorch zero.
+        return fill("jnp.where(jnp.isnan({input}), 0, jnp.sign({input}))", step)
+    return fill("jnp.sign({input})", step)
+
+
+def _round(step: Step) -> str:
+    decimals = step.integer("decimals")
+    if decimals >= 0:
+        return fill("jnp.round({input}, {decimals})" if decimals else "jnp.round({input})", step)
+    # JAX would multiply by an inexact 0.1 where PyTorch divides by 10.
+    scale = 10.0**-decimals if decimals > -309 else math.inf
+    return fill("jnp.round({input} / {scale}) * {scale}", step, scale=scale)
+
+
+def _nan_to_num(step: Step) -> str:
+    if all(abs(step.number(name)) <= limits(step.dtype)[1] for name in ("nan", "posinf", "neginf")):
+        return fill("jnp.nan_to_num({input}, nan={nan}, posinf={posinf}, neginf={neginf})", step)
+    # That function would go on to replace the infinities that it has put in.
+    finite = "jnp.where(jnp.isinf({input}), jnp.where({input} > 0, {high}, {low}), {input})"
+    finite = finite.replace("{high}", typed(step, "posinf")).replace("{low}", typed(step, "neginf"))
+    return fill(f"jnp.where(jnp.isnan({{input}}), {{nan}}, {finite})", step)
+
+
+def _trunc_divide(step: Step) -> str:
+    if step.dtype.is_float:
+        return fill("jnp.trunc(jnp.divide({input}, {other}))", step)
+    return f"lax.div(*jnp.broadcast_arrays({typed(step, 'input')}, {typed(step, 'other')}))"
+
+
+def _pow(step: Step) -> str:
+    exponent = step.operand("exponent")
+    if not step.dtype.is_float and not isinstance(exponent, int):
+        raise UnsupportedError("JAX leaves integer powers undefined that are large or negative")
+    if step.dtype.is_float and isinstance(exponent, int) and abs(exponent) > _MOST_FACTORS:
+        exponent = float(exponent)
+    return fill("jnp.power({input}, {exponent})", step, exponent=exponent)
+
+
+def _softplus(step: Step) -> str:
+    scaled = times(step, "beta", "{input}")
+    curve = f"jax.nn.softplus({scaled})" + " / {beta}" * (step.number("beta") != 1)
+    return fill(f"jnp.where({scaled} > {{threshold}}, {{input}}, {curve})", step)
+
+
+def _gelu(step: Step) -> str:
+    return fill(
+        "jax.nn.gelu({input}, approximate={tanh})", step, tanh=step.args["approximate"] == "tanh"
+    )
+
+
+_UNARY = """abs floor ceil trunc sqrt reciprocal square exp exp2 expm1 log log2 log10 log1p sin cos
+    tanh logical_not bitwise_not isnan isinf isfinite"""
+_BINARY = """floor_divide remainder fmod atan2 maximum minimum fmax fmin logical_and logical_or
+    logical_xor bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift"""
+_RENAMED = {
+    "mul": "multiply",
+    "div": "divide",
+    "eq": "equal",
+    "ne": "not_equal",
+    "lt": "less",
+    "le": "less_equal",
+    "gt": "greater",
+    "ge": "greater_equal",
+}
+
+RULES: dict[str, Rule] = {
+    **{op: spelled(f"jnp.{op}({{input}})") for op in _UNARY.split()},
+    **{op: spelled(f"jax.nn.{op}({{input}})") for op in ("relu", "sigmoid", "silu")},
+    **{op: spelled(f"jnp.{op}({{input}}, {{other}})") for op in _BINARY.split()},
+    **{op: spelled(f"jnp.{name}({{input}}, {{other}})") for op, name in _RENAMED.items()},
+    "add": _add,
+    "addcmul": lambda s: fill("{input} + " + times(s, "value", "{tensor1} * {tensor2}"), s),
+    "clamp": spelled("jnp.clip({input}, {min}, {max})"),
+    "elu": spelled("jax.nn.elu({input}, {alpha})"),
+    "erf": spelled("lax.erf({input})"),
+    "gelu": _gelu,
+    "leaky_relu": spelled("jax.nn.leaky_relu({input}, {negative_slope})"),
+    "lerp": spelled("{input} + {weight} * ({end} - {input})"),
+    "nan_to_num": _nan_to_num,
+    "neg": spelled("jnp.negative({input})"),
+    "pow": _pow,
+    "round": _round,
+    "rsqrt": spelled("lax.rsqrt({input})"),
+    "sign": _sign,
+    "softplus": _softplus,
+    "sub": _add,
+    "to": spelled("{input}.astype({dtype})"),
+    "trunc_divide": _trunc_divide,
+    "where": spelled("jnp.where({condition}, {input}, {other})"),
+}

@@ -1,0 +1,81 @@
+"""Which dtypes an op takes: by the standard, and by the kernels that ONNX Runtime has."""
+
+from __future__ import annotations
+
+import functools
+from collections import defaultdict
+from collections.abc import Collection
+
+import onnx
+from onnxruntime.capi import onnxruntime_pybind11_state as runtime
+
+from stridewise.targets.errors import UnsupportedError
+
+# The types that hold every value of a type, from the nearest.
+_WIDER = {
+    "bool": ("uint8", "int32", "int64"),
+    "uint8": ("int16", "int32", "int64"),
+    "int8": ("int16", "int32", "int64"),
+    "int16": ("int32", "int64"),
+    "uint16": ("uint32", "uint64"),
+    "int32": ("int64",),
+    "float16": ("float",),
+    "bfloat16": ("float",),
+}
+
+# What exporters write today, and so what the optimizers know best. A later op raises a model's.
+BASE_OPSET = 20
+_LATER_OPS = {"RMSNormalization": 23, "BitCast": 26, "CumProd": 26}
+
+
+def opset_for(op: str) -> int:
+    return _LATER_OPS.get(op, BASE_OPSET)
+
+
+@functools.cache
+def schema(op: str) -> onnx.defs.OpSchema:
+    if not onnx.defs.has(op):
+        raise UnsupportedError(f"this release of onnx has no {op}")
+    return onnx.defs.get_schema(op, opset_for(op))
+
+
+@functools.cache
+def standard_types(op: str, parameter: str) -> frozenset[str]:
+    """`parameter` is a type parameter such as "T", or a fixed type such as "tensor(int64)"."""
+    constraints = {c.type_param_str: c.allowed_type_strs for c in schema(op).type_constraints}
+    return frozenset(map(_element_type, constraints.get(parameter, [parameter])))
+
+
+class Kernels:
+    """The kernels of some execution providers."""
+
+    def __init__(self, providers: Collection[str]) -> None:
+        self._types: dict[str, dict[str, set[str]]] = {}
+        for kernel in runtime.get_all_opkernel_def():
+            first, last = kernel.version_range
+            op = kernel.op_name
+            if (
+                kernel.provider in providers
+                and not kernel.domain
+                and first <= opset_for(op) <= last
+            ):
+                types = self._types.setdefault(op, defaultdict(set))
+                for parameter, names in kernel.type_constraints.items():
+                    types[parameter].update(map(_element_type, names))
+
+    def carrier(self, op: str, parameter: str, type_: str) -> str:
+        """`type_` if the op runs on it, or else the nearest type that is exact for it and does."""
+        if op not in self._types:
+            raise UnsupportedError(f"ONNX Runtime has no kernel for {op}")
+        standard = standard_types(op, parameter)
+        kernels = self._types[op].get(parameter, standard)
+        for candidate in (type_, *_WIDER.get(type_, ())):
+            # The runtime puts its own casts around an op that lacks only a float16 kernel.
+            runs = candidate in kernels or (candidate == "float16" and "float" in kernels)
+            if runs and candidate in standard:
+                return candidate
+        raise UnsupportedError(f"ONNX Runtime has no kernel for {op} of {type_}")
+
+
+def _element_type(name: str) -> str:
+    return name.removeprefix("tensor(").removesuffix(")")

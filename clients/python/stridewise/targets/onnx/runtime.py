@@ -1,0 +1,174 @@
+"""Runs programs as models in ONNX Runtime."""
+
+from __future__ import annotations
+
+import ctypes
+import re
+from functools import partial
+
+import numpy as np
+import onnx
+import onnxruntime as ort
+
+from stridewise.targets import script
+from stridewise.targets.backend import Backend, Options, Runner
+from stridewise.targets.errors import UnsupportedError, answer_for
+from stridewise.targets.functional import host
+from stridewise.targets.functional import script as functional_script
+from stridewise.targets.functional.purify import purify
+from stridewise.targets.functional.steps import Function
+from stridewise.targets.messages import Answer, Finding
+from stridewise.targets.onnx.kernels import Kernels
+from stridewise.targets.onnx.model import translate
+from stridewise.targets.program import DType, Program
+from stridewise.targets.worker import StartError
+
+_CPU = "CPUExecutionProvider"
+_UNOPTIMIZED = "optimizations off"
+_FATAL = 4  # A level of logging. Errors are raised as well.
+
+# What stands around the cause in an error, or differs between two programs with one cause.
+_INCIDENTAL = (
+    (r"^\[ONNXRuntimeError\] : \d+ : \w+ : ", ""),
+    (
+        r"Non-zero status code returned while running (\w+) node\. Name:'.*?' Status Message:",
+        r"\1:",
+    ),
+    (r"\S+\.(?:cc|h|cpp):\d+ (?:.*?onnxruntime::.*?\)(?: const)?(?: \[with .*?\])? |\w+ )", ""),
+    (r"\b(?:[xytc]\d+|\w*_token_\d+|InsertedPrecisionFreeCast_\w+)\b", "_"),
+    (r"\{[-\d, ]*\}", "{...}"),
+    (r"(?<![\w(])-?\d+\b", "N"),
+)
+
+_RUN = """\
+session = ort.InferenceSession(model.SerializeToString(), providers={providers})
+results = session.run(None, {{{feed}}})"""
+
+_RUN_WITH_BF16 = """\
+def to_ort(x):  # ONNX Runtime does not convert bfloat16 from or to NumPy.
+    code = onnx.helper.np_dtype_to_tensor_dtype(x.dtype)
+    return ort.OrtValue.ortvalue_from_numpy_with_onnx_type(x, code)
+
+
+def from_ort(y):
+    dtype = onnx.helper.tensor_dtype_to_np_dtype(y.element_type())
+    data = ctypes.string_at(y.data_ptr(), y.tensor_size_in_bytes())
+    return np.frombuffer(data, dtype).reshape(y.shape())
+
+
+session = ort.InferenceSession(model.SerializeToString(), providers={providers})
+results = [from_ort(y) for y in session.run_with_ort_values(None, {{{feed}}})]"""
+
+
+class OnnxRuntime(Backend):
+    stages = (_UNOPTIMIZED, "optimizations on")
+
+    def __init__(self, options: Options) -> None:
+        provider = _find_provider(options.provider or _CPU)
+        self._providers = list(dict.fromkeys([provider, _CPU]))
+        self._kernels = Kernels(self._providers)
+        self._dynamic = options.dynamic
+        self.description = f"onnxruntime {ort.__version__} ({provider}), onnx {onnx.__version__}"
+        ort.set_default_logger_severity(_FATAL)
+        probe = '<ir_version: 10, opset_import: ["" : 20]> g (float x) => (float y) {y = Neg(x)}'
+        if provider not in self._open(onnx.parser.parse_model(probe), True).get_providers():
+            raise StartError(f"{provider} is installed, but does not start")
+
+    def compile(self, program: Program, stage: str | None) -> Runner:
+        function = purify(program)
+        model = onnx.parser.parse_model(translate(function, self._kernels, self._dynamic))
+        try:
+            onnx.checker.check_model(model, full_check=True)
+        except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
+            raise UnsupportedError(f"onnx.checker refuses the model: {error}") from error
+        try:
+            session = self._open(model, optimize=stage != _UNOPTIMIZED)
+        except Exception as error:
+            # A kernel that only the optimized model lacks is the optimizer's fault.
+            if stage != _UNOPTIMIZED and _lacks_kernel(error) and self._opens_unoptimized(model):
+                raise
+            if _lacks_kernel(error):
+                raise UnsupportedError(_cause(error)) from error
+            raise
+        return lambda run: host.execute(program, function, run, partial(_call, session, function))
+
+    def explain(self, error: Exception) -> Answer:
+        return answer_for(error, _cause(error) if "[ONNXRuntimeError]" in str(error) else None)
+
+    def repro(self, finding: Finding) -> str:
+        function = purify(finding.program)
+        text = translate(function, self._kernels, self._dynamic)
+        model = f'model = onnx.parser.parse_model("""\n{text}\n""")\n'
+        model += "onnx.checker.check_model(model, full_check=True)"
+        has_bf16 = _has_bf16(function)
+        names = [parameter.value.name for parameter in function.parameters]
+        feed = ", ".join(f'"{x}": to_ort({x})' if has_bf16 else f'"{x}": {x}' for x in names)
+        providers = str(self._providers).replace("'", '"')
+        run = (_RUN_WITH_BF16 if has_bf16 else _RUN).format(providers=providers, feed=feed)
+        arguments = functional_script.arguments(function, finding)
+        checks = functional_script.checks(function, finding)
+        imports = ["import ctypes"] * has_bf16 + functional_script.imports(arguments, checks)
+        imports += ["import onnx", "import onnxruntime as ort"]
+        return script.assemble(finding, self.description, imports, model, arguments, run, checks)
+
+    def _open(self, model: onnx.ModelProto, optimize: bool) -> ort.InferenceSession:
+        options = ort.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        if not optimize:
+            options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+        return ort.InferenceSession(
+            model.SerializeToString(), options, self._providers, enable_fallback=False
+        )
+
+    def _opens_unoptimized(self, model: onnx.ModelProto) -> bool:
+        try:
+            self._open(model, optimize=False)
+        except Exception:
+            return False
+        return True
+
+
+def _find_provider(name: str) -> str:
+    """`name` is a provider's, with or without "ExecutionProvider", in any case."""
+    available: list[str] = ort.get_available_providers()
+    for provider in available:
+        if provider.lower() in (name.lower(), f"{name.lower()}executionprovider"):
+            return provider
+    raise StartError(f"this ONNX Runtime has no provider '{name}'; it has {', '.join(available)}")
+
+
+def _lacks_kernel(error: Exception) -> bool:
+    return "Could not find an implementation" in str(error)
+
+
+def _cause(error: Exception) -> str:
+    text = str(error).strip().partition("\n")[0]
+    for pattern, replacement in _INCIDENTAL:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def _has_bf16(function: Function) -> bool:
+    values = [*(parameter.value for parameter in function.parameters), *function.results]
+    return any(value.dtype is DType.BF16 for value in values)
+
+
+def _call(
+    session: ort.InferenceSession, function: Function, arguments: list[host.Array]
+) -> list[host.Array]:
+    feed = {p.value.name: x for p, x in zip(function.parameters, arguments, strict=True)}
+    if not _has_bf16(function):
+        return list(session.run(None, feed))
+    values = {name: _to_ort(array) for name, array in feed.items()}
+    return [_from_ort(value) for value in session.run_with_ort_values(None, values)]
+
+
+def _to_ort(array: host.Array) -> ort.OrtValue:
+    code = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
+    return ort.OrtValue.ortvalue_from_numpy_with_onnx_type(array, code)
+
+
+def _from_ort(value: ort.OrtValue) -> host.Array:
+    data = ctypes.string_at(value.data_ptr(), value.tensor_size_in_bytes())
+    dtype = onnx.helper.tensor_dtype_to_np_dtype(value.element_type())
+    return np.frombuffer(data, dtype).reshape(value.shape())
