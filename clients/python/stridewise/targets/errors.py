@@ -6,7 +6,7 @@ import traceback
 from stridewise.targets.messages import Answer
 
 _MAX_HEADLINE = 300
-_MAX_DETAILS = 6000
+_MAX_DETAILS = 3500
 
 _INCIDENTAL = (
     (re.compile(r"(?<![\w.)\]])(?:/[\w.+@-]+)+/([\w.+-]+)"), r"\1"),  # A path's folders.
@@ -32,5 +32,7 @@ def answer_for(error: BaseException, cause: str | None = None) -> Answer:
     if isinstance(error, UnsupportedError):
         return Answer(outcome="unsupported", message=headline(cause or str(error)))
     first = headline(cause or f"{type(error).__name__}: {str(error).strip()}")
-    details = "".join(traceback.format_exception(error))[-_MAX_DETAILS:]
+    text = "".join(traceback.format_exception_only(error))[: _MAX_DETAILS // 2]
+    frames = traceback.format_tb(error.__traceback__)[-6:]
+    details = f"Traceback (innermost calls):\n{''.join(frames)}{text}"[-_MAX_DETAILS:].rstrip()
     return Answer(outcome="error", message=f"{first}\n{details}")

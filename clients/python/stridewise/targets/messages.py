@@ -63,6 +63,7 @@ class Element:
 
     It lies at `index` in `output`, or else `index[0]` elements of `dtype` into the storage of
     `input`. Both count among the program's. Without `low` and `high`, only NaN is right.
+    -0.0 counts as less than 0.0.
     """
 
     output: int | None
@@ -72,7 +73,6 @@ class Element:
     low: float | None
     high: float | None
     nan: bool
-    signed_zero: bool
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,6 @@ def _element(fields: Json, program: Program) -> Element:
         low=_bound(fields["low"]),
         high=_bound(fields["high"]),
         nan=bool(fields.get("nan")),
-        signed_zero=bool(fields.get("signed_zero")),
     )
 
 

@@ -61,9 +61,9 @@ def check(element: Element, value: str) -> str:
             test, due = f"{value} == {low!r}", repr(low)
         else:
             test, due = f"{low!r} <= {value} <= {high!r}", f"{low!r} to {high!r}"
-        if element.signed_zero and low == 0 and math.copysign(1, low) > 0:
+        if low == 0 and math.copysign(1, low) > 0:
             test += f" and copysign(1, {value}) > 0"
-        if element.signed_zero and high == 0 and math.copysign(1, high) < 0:
+        if high == 0 and math.copysign(1, high) < 0:
             test += f" and copysign(1, {value}) < 0"
         if element.nan:
             test, due = f"{test} or {value} != {value}", f"{due} or NaN"

@@ -44,7 +44,7 @@ def explain_compiled(error: Exception) -> Answer:
     if _STATED_LIMITS.search(text):
         return Answer(outcome="unsupported", message=headline(text))
     first = _GENERATED_NAME.sub(lambda name: f"{name[name.lastindex or 0]}N", headline(text)[:200])
-    return answer_for(error, f"{type(cause).__name__}{_place(cause)}: {first}".rstrip(": "))
+    return answer_for(cause, f"{type(cause).__name__}{_place(cause)}: {first}".rstrip(": "))
 
 
 def _root_cause(error: BaseException) -> BaseException:

@@ -60,7 +60,7 @@ class Subject:
 
 
 def _define(text: str) -> Callable[..., Any]:
-    scope: dict[str, Any] = {"__name__": "program", **_SCOPE}
+    scope: dict[str, Any] = {"__name__": "__main__", **_SCOPE}
     exec(compile(text, "<program>", "exec"), scope)
     function: Callable[..., Any] = scope["f"]
     return function
