@@ -42,7 +42,7 @@ class Bound {
   Bound(const Range& x) : lo_(x.lo), hi_(x.hi) {}
   // NOLINTEND(google-explicit-constructor)
 
-  static Bound Of(Scalar value) {
+  static Bound Of(const Scalar& value) {
     return value.is_float() ? Bound(Interval::Of(value.ToDouble())) : Range::Of(value.ToInt());
   }
   // Every value of `dtype`.
@@ -62,7 +62,7 @@ class Bound {
   // One of the values.
   Scalar member() const { return is_float() ? Scalar::Float(real()) : Scalar::Int(lo_); }
 
-  bool Contains(Scalar value) const {
+  bool Contains(const Scalar& value) const {
     return is_float() ? interval().Contains(value.ToDouble()) : range().Contains(value.ToInt());
   }
 

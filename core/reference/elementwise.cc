@@ -1,4 +1,6 @@
 // Elementwise ops: the loop that applies a rule to broadcast arguments.
+#include <new>
+
 #include "absl/container/inlined_vector.h"
 #include "core/ops/arguments.h"
 #include "core/ops/op.h"
@@ -45,7 +47,8 @@ class ArgumentReader {
   }
 
   void MoveTo(int64_t i) {
-    for (const auto& [position, array] : varying_) values_[position] = array[i];
+    // Made in place: a copy of a bound that was just written would wait for those stores.
+    for (const auto& [position, array] : varying_) new (&values_[position]) Bound(array[i]);
   }
 
   bool AreAllPoints() const {

@@ -52,10 +52,8 @@ Interval Clip(const Interval& x, double lo, double hi) {
   return Ordinal(clipped.lo) <= Ordinal(clipped.hi) ? clipped : Interval{.nan = x.nan};
 }
 
-Interval WithBothZeros(Interval x) {
-  if (x.lo == 0) x.lo = -0.0;
-  if (x.hi == 0) x.hi = 0.0;
-  return x;
+Interval WithBothZeros(const Interval& x) {
+  return {x.lo == 0 ? -0.0 : x.lo, x.hi == 0 ? 0.0 : x.hi, x.nan};
 }
 
 Interval Widen(const Interval& x, double relative, double absolute) {

@@ -67,7 +67,7 @@ inline Interval Hull(const Interval& a, const Interval& b) {
 Interval Clip(const Interval& x, double lo, double hi);
 
 // `x`, with both zeros if it has one.
-Interval WithBothZeros(Interval x);
+Interval WithBothZeros(const Interval& x);
 
 // Moves each finite end outward by `relative` times its magnitude, and by `absolute`.
 Interval Widen(const Interval& x, double relative, double absolute = 0);

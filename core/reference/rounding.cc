@@ -21,24 +21,38 @@ double PowerOfTwo(int exponent) {
 
 double SmallestNormal(DType dtype) { return PowerOfTwo(1 - Info(dtype).max_exponent); }
 
-Interval RoundEnds(const Interval& x, DType dtype) {
-  // The commonest case is worth keeping inline.
+// The functions that make up Convert and Step are inlined, which keeps intervals in registers.
+[[gnu::always_inline]] inline Interval RoundEnds(const Interval& x, DType dtype) {
+  if (dtype == DType::kF64) return x;
   if (dtype == DType::kF32) return {static_cast<float>(x.lo), static_cast<float>(x.hi), x.nan};
   const double lo = RoundTo(dtype, x.lo);
   return {lo, Ordinal(x.lo) == Ordinal(x.hi) ? lo : RoundTo(dtype, x.hi), x.nan};
 }
 
-Interval RoundedOrNot(const Interval& x, DType dtype) {
+[[gnu::always_inline]] inline Interval OrZeros(const Interval& x, DType dtype,
+                                               const Accuracy& accuracy) {
+  double lo = x.lo;
+  double hi = x.hi;
+  if (accuracy.may_flush_subnormals) {
+    const double normal = SmallestNormal(ArithmeticDType(dtype));
+    if (lo > 0 && lo < normal) lo = 0.0;
+    if (hi < 0 && hi > -normal) hi = -0.0;
+  }
+  if (accuracy.ignores_zero_sign) return {lo == 0 ? -0.0 : lo, hi == 0 ? 0.0 : hi, x.nan};
+  return {lo, hi, x.nan};
+}
+
+[[gnu::always_inline]] inline Interval RoundedOrNot(const Interval& x, DType dtype) {
   return dtype == DType::kF64 ? x : Hull(x, RoundEnds(x, dtype));
 }
 
 // A narrow float may be reached directly or by way of f32.
-Interval ToFloat(const Interval& x, DType dtype, const Accuracy& accuracy) {
+[[gnu::always_inline]] inline Interval ToFloat(const Interval& x, DType dtype,
+                                               const Accuracy& accuracy) {
   const DType arithmetic = ArithmeticDType(dtype);
   const Interval computed = arithmetic == dtype ? x : RoundedOrNot(x, arithmetic);
   const Interval rounded = RoundEnds(computed, dtype);
-  return AllowForZeros(accuracy.may_skip_rounding ? Hull(computed, rounded) : rounded, dtype,
-                       accuracy);
+  return OrZeros(accuracy.may_skip_rounding ? Hull(computed, rounded) : rounded, dtype, accuracy);
 }
 
 Interval ToFloat(const Range& x, DType dtype, const Accuracy& accuracy) {
@@ -83,7 +97,7 @@ double Compound(double count, double roundoff) {
 
 }  // namespace
 
-[[gnu::flatten]] Bound Convert(const Bound& x, DType dtype, const Accuracy& accuracy) {
+Bound Convert(const Bound& x, DType dtype, const Accuracy& accuracy) {
   if (dtype == DType::kBool) return Truth(x);
   if (IsFloat(dtype)) {
     return x.is_float() ? ToFloat(x.interval(), dtype, accuracy)
@@ -92,13 +106,8 @@ double Compound(double count, double roundoff) {
   return x.is_float() ? ToInteger(x.interval(), dtype) : Wrap(x.range().lo, x.range().hi, dtype);
 }
 
-Interval AllowForZeros(Interval x, DType dtype, const Accuracy& accuracy) {
-  if (accuracy.may_flush_subnormals) {
-    const double normal = SmallestNormal(ArithmeticDType(dtype));
-    if (x.lo > 0 && x.lo < normal) x.lo = 0.0;
-    if (x.hi < 0 && x.hi > -normal) x.hi = -0.0;
-  }
-  return accuracy.ignores_zero_sign ? WithBothZeros(x) : x;
+Interval AllowForZeros(const Interval& x, DType dtype, const Accuracy& accuracy) {
+  return OrZeros(x, dtype, accuracy);
 }
 
 double Ulp(double magnitude, DType dtype) {
@@ -148,7 +157,7 @@ bool Rounding::is_ieee() const {
 Interval Rounding::Step(const Interval& x) const {
   Interval step = RoundedOrNot(x, ArithmeticDType(dtype_));
   if (step_ != ArithmeticDType(dtype_)) step = RoundedOrNot(step, step_);
-  return AllowForZeros(step, dtype_, accuracy_);
+  return OrZeros(step, dtype_, accuracy_);
 }
 
 Interval Rounding::StepAnywhere(const Interval& x, double offset) const {

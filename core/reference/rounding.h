@@ -16,7 +16,7 @@ namespace stridewise::reference {
 Bound Convert(const Bound& x, DType dtype, const Accuracy& accuracy);
 
 // `x` as an operand of float `dtype`: with the zeros that it may be taken for.
-Interval AllowForZeros(Interval x, DType dtype, const Accuracy& accuracy);
+Interval AllowForZeros(const Interval& x, DType dtype, const Accuracy& accuracy);
 
 // The gap between values of float `dtype` at `magnitude`, which is finite.
 double Ulp(double magnitude, DType dtype);

@@ -129,22 +129,22 @@ Scalar LoadScalar(DType dtype, const std::byte* address) {
   return Scalar::Float(LoadAs<double>(address));
 }
 
-void StoreScalar(DType dtype, Scalar value, std::byte* address) {
-  value = Cast(value, dtype);
-  const auto single = static_cast<float>(value.ToDouble());
+[[gnu::flatten]] void StoreScalar(DType dtype, Scalar value, std::byte* address) {
+  const Scalar cast = Cast(value, dtype);
+  const auto single = static_cast<float>(cast.ToDouble());
   switch (dtype) {
     case DType::kBool:
     case DType::kU8:
     case DType::kQU8:
     case DType::kI8:
     case DType::kQI8:
-      return StoreAs(static_cast<uint8_t>(value.ToInt()), address);
+      return StoreAs(static_cast<uint8_t>(cast.ToInt()), address);
     case DType::kI16:
-      return StoreAs(static_cast<int16_t>(value.ToInt()), address);
+      return StoreAs(static_cast<int16_t>(cast.ToInt()), address);
     case DType::kI32:
-      return StoreAs(static_cast<int32_t>(value.ToInt()), address);
+      return StoreAs(static_cast<int32_t>(cast.ToInt()), address);
     case DType::kI64:
-      return StoreAs(value.ToInt(), address);
+      return StoreAs(cast.ToInt(), address);
     case DType::kF16:
       return StoreAs(EncodeHalf(single), address);
     case DType::kBF16:
@@ -152,7 +152,7 @@ void StoreScalar(DType dtype, Scalar value, std::byte* address) {
     case DType::kF32:
       return StoreAs(single, address);
     case DType::kF64:
-      return StoreAs(value.ToDouble(), address);
+      return StoreAs(cast.ToDouble(), address);
   }
 }
 
