@@ -273,27 +273,39 @@ bool Solver::Propagate(size_t first_change) {
 
 void Solver::Revise(const Constraint& constraint) {
   const auto& [kind, a, b, c] = constraint;
-  Narrow(c, Apply(kind, RangeOf(a), RangeOf(b)));
+  // What these narrow comes round again, so each side may go by the others' ranges on entry.
+  const Range left = RangeOf(a);
+  const Range right = RangeOf(b);
+  const auto narrow = [&](Dim dim, Range known, Range range) {
+    if (range.low > known.low || range.high < known.high) Narrow(dim, range);
+  };
+  if (kind == Kind::kUnequal) {
+    Exclude(a, right);
+    return Exclude(b, left);
+  }
+  if (kind == Kind::kAtMost) {
+    narrow(a, left, {-kLimit, right.high});
+    return narrow(b, right, {left.low, kLimit});
+  }
+  const Range known = RangeOf(c);
+  const Range computed = Apply(kind, left, right);
+  narrow(c, known, computed);
+  // Every pair of operands gives a result that is allowed.
+  if (known.low <= computed.low && computed.high <= known.high) return;
   const Range result = RangeOf(c);
   switch (kind) {
     case Kind::kSum:
-      Narrow(a, Subtract(result, RangeOf(b)));
-      return Narrow(b, Subtract(result, RangeOf(a)));
+      narrow(a, left, Subtract(result, right));
+      return narrow(b, right, Subtract(result, left));
     case Kind::kProduct:
-      ReviseFactor(a, RangeOf(b), result);
+      ReviseFactor(a, right, result);
       return ReviseFactor(b, RangeOf(a), result);
     case Kind::kMin:
-      Narrow(a, {result.low, RangeOf(b).low > result.high ? result.high : kLimit});
-      return Narrow(b, {result.low, RangeOf(a).low > result.high ? result.high : kLimit});
-    case Kind::kMax:
-      Narrow(a, {RangeOf(b).high < result.low ? result.low : -kLimit, result.high});
-      return Narrow(b, {RangeOf(a).high < result.low ? result.low : -kLimit, result.high});
-    case Kind::kUnequal:
-      Exclude(a, RangeOf(b));
-      return Exclude(b, RangeOf(a));
-    case Kind::kAtMost:
-      Narrow(a, {-kLimit, RangeOf(b).high});
-      return Narrow(b, {RangeOf(a).low, kLimit});
+      narrow(a, left, {result.low, right.low > result.high ? result.high : kLimit});
+      return narrow(b, right, {result.low, left.low > result.high ? result.high : kLimit});
+    default:
+      narrow(a, left, {right.high < result.low ? result.low : -kLimit, result.high});
+      return narrow(b, right, {left.high < result.low ? result.low : -kLimit, result.high});
   }
 }
 

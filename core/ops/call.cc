@@ -6,8 +6,13 @@ namespace stridewise {
 
 const Arg& Call::operator[](absl::string_view name) const {
   static const Arg kNone;
-  const std::optional<size_t> index = op->params.IndexOf(name);
-  return index ? args[*index] : kNone;
+  for (size_t i = 0; i < op->params.size(); ++i) {
+    // Rules look arguments up all the time, mostly by the very literal that named the parameter.
+    const absl::string_view own = op->params[i].name;
+    if (own.size() != name.size()) continue;
+    if (own.data() == name.data() || (own[0] == name[0] && own == name)) return args[i];
+  }
+  return kNone;
 }
 
 bool Call::Has(absl::string_view name) const {

@@ -7,7 +7,8 @@ namespace stridewise {
 
 absl::Status Typing::Give(DType operand_dtype, DType result) {
   operand = operand_dtype;
-  results = {result};
+  results.clear();
+  results.push_back(result);
   return absl::OkStatus();
 }
 

@@ -16,6 +16,9 @@ namespace {
 // One op such as unbind makes many values, so they need a limit of their own.
 constexpr int64_t kValuesPerNode = 4;
 constexpr size_t kMaxOperandsDescribed = 8;
+// Most programs have no more nodes, and growing the lists step by step would take a tenth of the
+// time to build one.
+constexpr size_t kUsualCount = 10;
 
 size_t Index(ValueId id) { return static_cast<size_t>(id); }
 
@@ -91,6 +94,7 @@ absl::StatusOr<ValueId> ProgramBuilder::AddInput(InputSpec spec) {
   if (!value.ok()) return Invalid("input '", spec.name, "': ", value.status().message());
   input_names_.insert(spec.name);
   const ValueId id = AddValue(*std::move(value));
+  if (program_.inputs.empty()) program_.inputs.reserve(kUsualCount / 2);
   program_.inputs.push_back({std::move(spec), id});
   return id;
 }
@@ -150,6 +154,7 @@ absl::StatusOr<ValueIds> ProgramBuilder::Add(BoundCall bound, std::string origin
     return refuse(status, DescribeOperands(node, program_));
   }
   if (reshapes) Replace(node.Operand("input"), node.results[0]);
+  if (program_.nodes.empty()) program_.nodes.reserve(kUsualCount);
   program_.nodes.push_back(std::move(node));
   return program_.nodes.back().results;
 }
@@ -282,6 +287,13 @@ bool ProgramBuilder::CanResize(const Node& node, ValueId target) const {
 }
 
 int ProgramBuilder::AddStorage(int64_t bytes) {
+  if (viewers_.empty()) {
+    program_.storage_bytes.reserve(2 * kUsualCount);
+    viewers_.reserve(2 * kUsualCount);
+    program_.values.reserve(2 * kUsualCount);
+    types_.reserve(2 * kUsualCount);
+    objects_.reserve(2 * kUsualCount);
+  }
   program_.storage_bytes.push_back(bytes);
   viewers_.push_back(0);
   return static_cast<int>(viewers_.size()) - 1;
@@ -290,8 +302,10 @@ int ProgramBuilder::AddStorage(int64_t bytes) {
 ValueId ProgramBuilder::AddValue(Value value) {
   const auto id = static_cast<ValueId>(program_.values.size());
   ++viewers_[value.storage];
-  types_.push_back(
-      {value.dtype, {value.layout.shape.begin(), value.layout.shape.end()}, value.quantization});
+  TensorType& type = types_.emplace_back();
+  type.dtype = value.dtype;
+  type.shape.assign(value.layout.shape.begin(), value.layout.shape.end());
+  type.quantization = value.quantization;
   objects_.push_back({id});
   program_.values.push_back(std::move(value));
   return id;
