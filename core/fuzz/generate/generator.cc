@@ -1,73 +1,79 @@
 #include "core/fuzz/generate/generator.h"
 
+#include "absl/algorithm/container.h"
 #include "core/fuzz/generate/growth.h"
 #include "core/fuzz/generate/instantiate.h"
+#include "core/fuzz/generate/menu.h"
 #include "core/fuzz/generate/palette.h"
-#include "core/fuzz/generate/random.h"
 #include "core/status/macros.h"
 
 namespace stridewise {
 namespace {
 
-constexpr int kMaxOps = 200;
-constexpr int64_t kMaxTensorElements = int64_t{1} << 22U;
-constexpr int kMaxTemplates = 200;
+// The attempts at one program. The first few may have a hazard and no-ops, and the last ones may
+// use ops that the options leave out.
+constexpr int kAttempts = 300;
+constexpr int kAttemptsWithExtras = 2;
+constexpr int kStrictAttempts = 100;
 
-absl::Status CheckLimits(const GeneratorOptions& options) {
-  if (options.min_ops < 1 || options.min_ops > options.max_ops || options.max_ops > kMaxOps) {
-    return Invalid("the number of ops must be a range within 1 to ", kMaxOps, ", not ",
-                   options.min_ops, " to ", options.max_ops);
-  }
-  if (options.max_rank < 0 || options.max_rank > kMaxRank) {
-    return Invalid("the greatest rank must be 0 to ", kMaxRank, ", not ", options.max_rank);
-  }
-  if (options.max_elements < 1 || options.max_elements > kMaxTensorElements) {
-    return Invalid("the most elements of a tensor must be 1 to ", kMaxTensorElements, ", not ",
-                   options.max_elements);
-  }
-  return absl::OkStatus();
+bool AdmitsAll(const Support& support) {
+  const auto& [dtypes, ranks, sizes, max_elements, layouts, shared_inputs, writes, ops, other_ops] =
+      support;
+  return dtypes == EnumSet<DType>() && ranks == kAnyCount && sizes == kAnyCount &&
+         max_elements == kMaxElements && layouts == EnumSet<LayoutKind>() && shared_inputs &&
+         writes && ops.empty() && other_ops;
 }
 
-absl::StatusOr<Program> GenerateFrom(const GeneratorOptions& options, const OpMenu& menu,
-                                     Random random) {
-  for (int attempt = 0; attempt < kMaxTemplates; ++attempt) {
-    const Palette palette = DrawPalette(options, menu, random);
-    std::optional<Template> pattern = GrowTemplate(options, menu, palette, random);
+// Every step steers by the menu, and this catches the little that slips through.
+bool IsOnMenu(const Menu& menu, const Program& program) {
+  const auto has_size = [&](int64_t size) {
+    return size >= menu.sizes.low && size <= menu.sizes.high;
+  };
+  const auto has_shape = [&](const Value& value) {
+    const Dims& shape = value.layout.shape;
+    return menu.ranks.Has(value.layout.rank()) && absl::c_all_of(shape, has_size) &&
+           ElementCount(shape) <= menu.max_elements;
+  };
+  if (!absl::c_all_of(program.values, has_shape)) return false;
+  return AdmitsAll(menu.options.support) || Admits(menu.options.support, program).ok();
+}
+
+absl::StatusOr<Program> GenerateFrom(const Menu& menu, const ProgramKey& key) {
+  Random random(RandomBits(RandomBits(key.seed, kGeneratorVersion), key.index));
+  const InputSet set = {random.Bits(), key.input_set};
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    const Palette palette = DrawPalette(menu, attempt < kAttemptsWithExtras, random);
+    const Setting setting = {menu, palette, random};
+    std::optional<Template> pattern = GrowTemplate(setting);
     if (!pattern) continue;
-    absl::StatusOr<Program> program = Instantiate(*pattern, palette, random);
-    // Another draw mends an invalid program, but not a lack of memory.
-    if (!absl::IsInvalidArgument(program.status())) return program;
+    ASSIGN_OR_RETURN(std::optional<Program> program,
+                     Instantiate(*std::move(pattern), setting, set, attempt >= kStrictAttempts));
+    if (program && IsOnMenu(menu, *program)) return *std::move(program);
   }
   return Invalid("no valid program was found with these ops, dtypes, ranks and sizes");
 }
 
 }  // namespace
 
-class Menu {
- public:
-  GeneratorOptions options;
-  OpMenu ops;
-};
+absl::StatusOr<Generator> Generator::Make(GeneratorOptions options) {
+  ASSIGN_OR_RETURN(std::unique_ptr<Menu> menu, Menu::Of(std::move(options)));
+  // Some choices exclude each other in ways that only trying shows.
+  RETURN_IF_ERROR(GenerateFrom(*menu, {}).status());
+  return Generator(std::move(menu));
+}
+
+absl::StatusOr<Program> Generator::Generate(const ProgramKey& key) const {
+  return GenerateFrom(*menu_, key);
+}
 
 absl::Status CheckOptions(const GeneratorOptions& options) {
   return Generator::Make(options).status();
 }
 
-absl::StatusOr<Generator> Generator::Make(GeneratorOptions options) {
-  RETURN_IF_ERROR(CheckLimits(options));
-  ASSIGN_OR_RETURN(OpMenu ops, OpMenu::Of(options.ops));
-  return Generator(std::make_shared<const Menu>(Menu{std::move(options), std::move(ops)}));
-}
-
-absl::StatusOr<Program> Generator::Generate(const ProgramKey& key) const {
-  const Random random(RandomBits(RandomBits(key.seed, kGeneratorVersion), key.index));
-  return GenerateFrom(menu_->options, menu_->ops, random);
-}
-
 absl::StatusOr<Program> GenerateProgram(uint64_t seed, uint64_t index,
                                         const GeneratorOptions& options) {
-  ASSIGN_OR_RETURN(const Generator generator, Generator::Make(options));
-  return generator.Generate({seed, index});
+  ASSIGN_OR_RETURN(const std::unique_ptr<Menu> menu, Menu::Of(options));
+  return GenerateFrom(*menu, {seed, index});
 }
 
 }  // namespace stridewise

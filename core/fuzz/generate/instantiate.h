@@ -1,17 +1,22 @@
 // Turns a template into a program.
 #pragma once
 
+#include <optional>
+
 #include "absl/status/statusor.h"
+#include "core/fuzz/generate/input_maker.h"
 #include "core/fuzz/generate/palette.h"
-#include "core/fuzz/generate/random.h"
 #include "core/fuzz/generate/template.h"
 #include "core/program/program.h"
 
 namespace stridewise {
 
-// Solves the sizes, draws the inputs' strides and values, and builds the nodes with the writes that
-// those strides allow. Ops are added where a node would else be invalid or unspecified. Failure
-// means only that these draws led nowhere. The solver of `pattern` is left as it was.
-absl::StatusOr<Program> Instantiate(Template& pattern, const Palette& palette, Random& random);
+// Solves the sizes, draws the inputs' strides and values, and builds the nodes, with the palette's
+// hazard and no-ops among them. The program has exactly the palette's number of ops: where keeping
+// it valid took more than were planned, the last nodes give way. See Assembly for `lenient`.
+//
+// Gives nullopt if these draws led nowhere, and fails only for lack of memory.
+absl::StatusOr<std::optional<Program>> Instantiate(Template pattern, const Setting& setting,
+                                                   InputSet set, bool lenient);
 
 }  // namespace stridewise

@@ -7,6 +7,8 @@
 namespace stridewise {
 namespace {
 
+constexpr int kDrawsPerLayout = 8;
+
 bool FollowsOperandLayout(const Node& node) {
   return std::holds_alternative<ViewOp>(node.op->code) ||
          std::holds_alternative<ElementwiseOp>(node.op->code) ||
@@ -35,6 +37,18 @@ Layout DrawStridedLayout(const Dims& shape, bool may_overlap, Random& random) {
     changed = random.Percent(60) ? 0 : changed / 2;
   }
   return layout;
+}
+
+Layout DrawInputLayout(const Dims& shape, bool may_overlap, EnumSet<LayoutKind> kinds,
+                       Random& random) {
+  if (kinds == EnumSet<LayoutKind>()) return DrawStridedLayout(shape, may_overlap, random);
+  EnumSet<LayoutKind> only_contiguous = EnumSet<LayoutKind>::None();
+  only_contiguous.Add(LayoutKind::kContiguous);
+  for (int i = 0; i < kDrawsPerLayout && kinds != only_contiguous; ++i) {
+    Layout layout = DrawStridedLayout(shape, may_overlap, random);
+    if (kinds.Has(KindOf(layout))) return layout;
+  }
+  return ContiguousLayout(shape);
 }
 
 bool DependsOnLayout(const Op& op) {

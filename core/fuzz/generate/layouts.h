@@ -1,9 +1,11 @@
 // Strides for generated inputs, and which layouts a generated program may depend on.
 #pragma once
 
-#include <vector>
+#include <cstddef>
 
+#include "absl/container/inlined_vector.h"
 #include "core/fuzz/generate/random.h"
+#include "core/fuzz/profile/support.h"
 #include "core/program/program.h"
 #include "core/tensor/layout.h"
 
@@ -12,6 +14,9 @@ namespace stridewise {
 // Any mix of permuted, gapped, offset, and odd strides on size-1 dimensions; if `may_overlap`,
 // also broadcast and overlapping. The storage is at most a few times the elements.
 Layout DrawStridedLayout(const Dims& shape, bool may_overlap, Random& random);
+// The same, of one of these kinds; or contiguous, if such a layout is hard to come by.
+Layout DrawInputLayout(const Dims& shape, bool may_overlap, EnumSet<LayoutKind> kinds,
+                       Random& random);
 
 // Whether the layout of the op's operand decides its validity, its values or whether it aliases.
 bool DependsOnLayout(const Op& op);
@@ -26,7 +31,7 @@ class LayoutCertainty {
  private:
   bool GivesCertainLayout(const Program& program, const Node& node) const;
 
-  std::vector<bool> uncertain_;  // By storage.
+  absl::InlinedVector<bool, 32> uncertain_;  // By storage.
   size_t nodes_seen_ = 0;
 };
 

@@ -1,94 +1,155 @@
 #include "core/fuzz/generate/palette.h"
 
 #include <algorithm>
-#include <set>
-
-#include "absl/strings/strip.h"
-#include "core/ops/spelling.h"
-#include "core/status/macros.h"
+#include <array>
 
 namespace stridewise {
 namespace {
 
-// In the order of OpCode: views, movement, creation, elementwise, reductions, matmul, writes.
-constexpr std::array<size_t, std::variant_size_v<OpCode>> kFamilyWeights = {8, 7, 1, 14,
-                                                                            9, 4, 1, 0};
-
 constexpr int64_t kUsualMaxElements = 768;
+constexpr int kDrawsPerOp = 8;
 
-void DrawSizes(const GeneratorOptions& options, Random& random, Palette& palette) {
-  const int rank = random.Percent(6) ? static_cast<int>(random.Between(5, 8))
-                                     : random.OneOf({1, 2, 2, 2, 3, 3, 3, 4, 4});
-  palette.max_rank = std::min(rank, options.max_rank);
-  const int64_t largest = rank > 4 ? 3 : 8 - rank;
-  for (int64_t i = random.Between(1, 4); i > 0; --i) {
-    palette.sizes.push_back(random.Between(palette.sizes.empty() ? 2 : 1, largest));
-  }
-  palette.least_size = random.Percent(4) ? 0 : 1;
-
-  const bool large = random.Percent(3);
-  const int64_t width = large ? random.OneOf({128, 256, 1024, 4096, 4096, 32768})
-                              : random.OneOf({4, 8, 8, 8, 16, 16, 32, 64});
-  palette.long_size = width + random.Between(-1, 2);
-  palette.max_elements =
-      large ? options.max_elements : std::min(options.max_elements, kUsualMaxElements);
+int OpsIn(Hazard hazard) {
+  static constexpr std::array<int, 7> kOps = {1, 2, 2, 4, 3, 4, 2};
+  return kOps[static_cast<size_t>(hazard)];
 }
 
-DType DrawDType(const GeneratorOptions& options, Random& random) {
-  if (!options.dtypes.empty()) return random.Pick(options.dtypes);
-  return random.Percent(30) ? DType::kF32
-                            : kDTypes[random.Below(static_cast<size_t>(DType::kQU8))].dtype;
+void DrawDTypes(const Menu& menu, Random& random, Palette& palette) {
+  palette.dtypes.Add(menu.DrawDType(menu.dtypes, random));
+  const DTypeBits plain = menu.dtypes - kQuantizedDTypes;
+  if (palette.dtypes.Meets(kQuantizedDTypes)) {
+    const bool converts = menu.Allows(QuantizedOp::kQuantize) && plain.Has(DType::kF32);
+    if (converts && random.Percent(30)) palette.dtypes.Add(DType::kF32);
+    return;
+  }
+  for (int more = random.OneOf({0, 0, 1, 1, 2}); more > 0; --more) {
+    palette.dtypes.Add(menu.DrawDType(plain, random));
+  }
+}
+
+void DrawOps(const Menu& menu, Random& random, Palette& palette) {
+  const bool quantized = palette.dtypes.Meets(kQuantizedDTypes);
+  const int top = palette.ranks.Last();
+  const auto suits = [&](const Offer& offer) {
+    if (std::holds_alternative<QuantizedOp>(offer.op->code)) return quantized;
+    return offer.takes.Meets(palette.dtypes) && offer.least_top <= top;
+  };
+  for (int64_t i = random.Between(3, 12); i > 0; --i) {
+    const bool computes = quantized && !menu.quantizing.empty() && random.Percent(40);
+    const Lottery<const Offer*>& from = computes ? menu.quantizing : menu.ops;
+    const Offer* offer = from.Draw(random);
+    for (int draw = 1; draw < kDrawsPerOp && !suits(*offer); ++draw) offer = from.Draw(random);
+    palette.ops.push_back(offer);
+  }
+}
+
+// How far a program's long dimensions and its tensors go.
+struct SizeTier {
+  int long_sizes;
+  int64_t width;
+  int64_t max_elements;
+};
+
+SizeTier DrawSizeTier(const Menu& menu, int rank, Random& random) {
+  const int64_t per_mille = random.Between(0, 999);
+  if (per_mille < 3) {
+    int64_t width = 32'768;
+    while (width * 8 <= menu.max_elements && random.Percent(60)) width *= 2;
+    return {1, width, menu.max_elements};
+  }
+  if (per_mille < 13) return {1, 4096, 17'000};
+  if (per_mille < 40) return {1, random.OneOf({128, 128, 256, 256, 512, 1024, 2048}), 6200};
+  if (rank > 4)
+    return per_mille < 200 ? SizeTier{3, 4, 6200} : SizeTier{1, 4, 2 * kUsualMaxElements};
+  if (per_mille < 100) return {3, random.OneOf({8, 16, 16, 16, 32}), 6200};
+  const int long_sizes = random.OneOf({0, 1, 1, 1, 2});
+  return {long_sizes, random.OneOf({4, 8, 8, 8, 16, 16, 32, 64}), kUsualMaxElements};
+}
+
+// Returns whether tensors may be so large that the program should be short.
+bool DrawSizes(const Menu& menu, Random& random, Palette& palette) {
+  const auto [least, most] = menu.sizes;
+  palette.size_range = menu.sizes;
+  palette.max_elements = menu.max_elements;
+  const int64_t count = random.Between(1, 4);
+  if (!menu.listed_sizes.empty()) {
+    for (int64_t i = 0; i < count; ++i) palette.sizes.push_back(menu.listed_sizes.Draw(random));
+    const int64_t smallest = *std::min_element(palette.sizes.begin(), palette.sizes.end());
+    if (smallest > 0) palette.size_range.low = std::max<int64_t>(least, 1);
+    return false;
+  }
+  if (least == 0 && most > 0 && !random.Percent(5)) palette.size_range.low = 1;
+
+  const SizeTier tier = DrawSizeTier(menu, palette.rank, random);
+  const bool huge = tier.width >= 4096;
+  const int64_t first = std::max<int64_t>(least, 2);
+  int64_t last = first + (palette.rank > 4 || tier.width >= 128 ? 1 : 6 - palette.rank);
+  if (least > 1 && random.Percent(50)) last = 4 * least;
+  for (int64_t i = 0; i < count; ++i) {
+    palette.sizes.push_back(std::min(random.Between(first, last), most));
+  }
+  if (palette.rank > 5) palette.sizes.insert(palette.sizes.end(), 2, std::min(first, most));
+  const bool crowded = palette.rank > (huge ? 2 : 5);
+  if (least <= 1 && most >= 1 && random.Percent(crowded ? 70 : 10)) palette.sizes.push_back(1);
+  for (int i = 0; i < tier.long_sizes; ++i) {
+    int64_t width = tier.width < 128 && random.Percent(30) ? 2 * tier.width : tier.width;
+    width *= std::max<int64_t>((least + width) / width, 1);
+    int64_t size = width + random.OneOf({-1, 0, 0, 1, 1, 2, 3});
+    if (random.Percent(15)) size += random.Between(0, std::min<int64_t>(width, 500) - 1);
+    // Long dimensions that are equal make squares.
+    if (i > 0 && random.Percent(40)) size = palette.long_sizes[0];
+    palette.long_sizes.push_back(std::clamp(size, least, most));
+  }
+  if (least <= 1) palette.max_elements = std::min(menu.max_elements, tier.max_elements);
+  return huge;
+}
+
+void DrawExtras(const Menu& menu, Random& random, Palette& palette) {
+  using enum Hazard;
+  if (menu.options.support.writes && menu.Allows(WriteOp::kCopy) && random.Percent(26)) {
+    const Hazard hazard =
+        random.OneOf({kLateWrite, kLateWrite, kPartialWrite, kPartialWrite, kRetypedWrite,
+                      kReadThenWrite, kDisjointShift, kShift, kSelfCopy});
+    const bool has_views = menu.Allows(ViewOp::kSlice) || hazard == kLateWrite;
+    if (has_views && OpsIn(hazard) <= palette.grown_ops) {
+      palette.hazard = hazard;
+      palette.grown_ops -= OpsIn(hazard);
+    }
+  }
+  if (random.Percent(22)) {
+    palette.no_ops = std::min(random.OneOf({1, 1, 1, 2}), palette.grown_ops);
+    palette.grown_ops -= palette.no_ops;
+  }
 }
 
 }  // namespace
 
-absl::StatusOr<OpMenu> OpMenu::Of(const std::vector<std::string>& names) {
-  std::set<const Op*> allowed;
-  for (const std::string& name : names) {
-    const absl::Span<const Op* const> overloads = FindOps(absl::StripSuffix(name, "_"));
-    if (overloads.empty()) return Invalid("unknown op '", name, "'", SuggestName(name, OpNames()));
-    allowed.insert(overloads.begin(), overloads.end());
-  }
-  OpMenu menu;
-  for (const Op* op : AllOps()) {
-    if (std::holds_alternative<QuantizedOp>(op->code)) continue;
-    if (!names.empty() && !allowed.contains(op)) continue;
-    const size_t index = op->code.index();
-    Family& family = menu.families_[index];
-    if (family.empty()) menu.lots_.insert(menu.lots_.end(), kFamilyWeights[index], index);
-    if (family.empty() || absl::string_view(family.back()[0]->name) != op->name) {
-      family.emplace_back();
-    }
-    family.back().push_back(op);
-  }
-  return menu;
-}
-
-const Op* OpMenu::Draw(Random& random) const {
-  const Family& family = families_[random.Pick(lots_)];
-  return random.Pick(random.Pick(family));
-}
-
-const Op* OpMenu::DrawView(Random& random) const {
-  const Family& views = families_[OpCode(ViewOp::kView).index()];
-  return views.empty() ? Draw(random) : random.Pick(random.Pick(views));
-}
-
-Palette DrawPalette(const GeneratorOptions& options, const OpMenu& menu, Random& random) {
-  using enum ValueClass;
+Palette DrawPalette(const Menu& menu, bool extras, Random& random) {
   Palette palette;
-  palette.op_count = static_cast<int>(random.Between(options.min_ops, options.max_ops));
-  for (int64_t i = random.Between(4, 16); i > 0; --i) palette.ops.push_back(menu.Draw(random));
-  for (int64_t i = random.Between(1, 3); i > 0; --i) {
-    palette.dtypes.push_back(DrawDType(options, random));
+  palette.rank = menu.usual_ranks.Draw(random);
+  const int top = palette.rank + (palette.rank < 3 && random.Percent(60) ? 1 : 0);
+  palette.ranks = menu.ranks & RanksIn({0, top});
+  DrawDTypes(menu, random, palette);
+  DrawOps(menu, random, palette);
+  const bool huge = DrawSizes(menu, random, palette);
+
+  palette.op_count = menu.lengths.Draw(random);
+  if (huge && menu.options.length_weights.empty()) {
+    palette.op_count = std::min(palette.op_count, menu.lengths.Draw(random));
   }
-  DrawSizes(options, random, palette);
-  palette.values = random.OneOf(
-      {kWhole, kWhole, kWhole, kWhole, kReal, kReal, kOneSign, kTies, kSpecial, kExtremes});
+  palette.grown_ops = palette.op_count;
+  if (extras && !huge) DrawExtras(menu, random, palette);
+  palette.idioms = random.Percent(huge ? 60 : 30) ? 1 + (palette.op_count / 12) : 0;
+
+  const Support& support = menu.options.support;
+  palette.values = DrawValueClass(random);
   palette.reuse = random.OneOf({15, 40, 70});
-  palette.mixing = random.OneOf({5, 15, 40});
+  palette.mixing = random.OneOf({0, 10, 20, 50});
+  palette.constants = menu.constants.empty() ? 0 : random.OneOf({0, 0, 0, 0, 0, 0, 25});
   palette.strided = random.OneOf({0, 40, 70, 100});
-  palette.writes = random.OneOf({0, 0, 25, 60});
+  palette.writes = support.writes ? random.OneOf({0, 0, 0, 25, 60}) : 0;
+  palette.like_layouts = random.Percent(20);
+  palette.shares_inputs = support.shared_inputs && random.Percent(10);
   return palette;
 }
 

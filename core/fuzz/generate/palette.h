@@ -3,64 +3,65 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <optional>
 
 #include "absl/container/inlined_vector.h"
-#include "absl/status/statusor.h"
-#include "core/fuzz/generate/generator.h"
+#include "core/fuzz/generate/contents.h"
+#include "core/fuzz/generate/menu.h"
 #include "core/fuzz/generate/random.h"
-#include "core/ops/op.h"
 
 namespace stridewise {
 
-// The ops that the options allow.
-class OpMenu {
- public:
-  // All ops if `names` is empty. Refuses a name that no op has.
-  static absl::StatusOr<OpMenu> Of(const std::vector<std::string>& names);
-
-  // Draws a family, then a name, then an overload, so that having many of either is no advantage.
-  const Op* Draw(Random& random) const;
-  const Op* DrawView(Random& random) const;  // Any op if views are not allowed.
-
- private:
-  using Overloads = std::vector<const Op*>;
-  using Family = std::vector<Overloads>;
-
-  std::array<Family, std::variant_size_v<OpCode>> families_;
-  std::vector<size_t> lots_;  // Each family's index, as many times as its weight.
-};
-
-enum class ValueClass : uint8_t {
-  kWhole,     // Small whole numbers, on which sums and products are exact.
-  kReal,      // Ordinary reals.
-  kOneSign,   // Reals, all positive or all negative.
-  kTies,      // Two or three distinct values.
-  kSpecial,   // Whole numbers, with NaN, infinities and -0.0 among them.
-  kExtremes,  // Whole numbers, with the limits of the dtype and integers past 2^31 among them.
+// A write that an implementation which reorders or elides ops is apt to get wrong.
+enum class Hazard : uint8_t {
+  kLateWrite,      // To a tensor that has been read.
+  kPartialWrite,   // Through a new view of such a tensor.
+  kRetypedWrite,   // Through a view of it as another dtype.
+  kReadThenWrite,  // A new view of it is read, and then another is written.
+  kDisjointShift,  // One slice of a tensor is written from another.
+  kShift,          // The same, for slices that overlap, through a clone.
+  kSelfCopy,       // A tensor is written from a rearranged copy of itself.
 };
 
 struct Palette {
+  // The program has `op_count` ops. The hazard and the no-ops take some, and the rest are grown.
   int op_count = 1;
-  absl::InlinedVector<const Op*, 16> ops;
-  absl::InlinedVector<DType, 4> dtypes;
-  int max_rank = 0;
+  int grown_ops = 1;
+  std::optional<Hazard> hazard;
+  int no_ops = 0;
+  int idioms = 0;  // How many are tried among the grown ops.
 
-  Dims sizes;              // Most dimensions have one of these.
-  int64_t long_size = 1;   // And a few have this, which is next to a vector or tile width.
-  int64_t least_size = 1;  // 0 if tensors may be empty.
+  absl::InlinedVector<const Offer*, 12> ops;
+  DTypeBits dtypes;
+  int rank = 0;    // Of most outputs.
+  RankBits ranks;  // Of every tensor.
+
+  Dims sizes;       // Most dimensions have one of these.
+  Dims long_sizes;  // And a dimension each has these, which are next to a vector or tile width.
+  Range size_range;
   int64_t max_elements = 1;
 
   ValueClass values = ValueClass::kWhole;
 
-  // How often, in percent, an operand is one that is already in use, an operand has a dtype of its
-  // own, an input is not contiguous, and an op writes into an existing tensor.
+  // How often, in percent, an operand is one that is already in use, a call mixes dtypes, a value
+  // is a constant, an input is not contiguous, and an op writes into an existing tensor.
   int reuse = 0;
   int mixing = 0;
+  int constants = 0;
   int strided = 0;
   int writes = 0;
+  bool like_layouts = false;   // Strided inputs of one rank are strided in one way.
+  bool shares_inputs = false;  // Inputs of one dtype are views of one storage.
 };
 
-Palette DrawPalette(const GeneratorOptions& options, const OpMenu& menu, Random& random);
+// Without `extras`, every op is grown.
+Palette DrawPalette(const Menu& menu, bool extras, Random& random);
+
+// What every step in the making of one program works from.
+struct Setting {
+  const Menu& menu;
+  const Palette& palette;
+  Random& random;
+};
 
 }  // namespace stridewise

@@ -1,212 +1,244 @@
 #include "core/fuzz/generate/proposal.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <optional>
+
+#include "core/fuzz/generate/numbers.h"
 
 namespace stridewise {
 namespace {
 
+bool InfersOneSize(const Op& op) {
+  using enum ViewOp;
+  const auto* view = std::get_if<ViewOp>(&op.code);
+  return view != nullptr &&
+         (*view == kView || *view == kReshape || *view == kUnflatten || *view == kExpand);
+}
+
+bool HasSizeParam(const Op& op) {
+  return std::any_of(op.params.begin(), op.params.end(), [](const Param& param) {
+    return param.kind == ParamKind::kSize || param.kind == ParamKind::kSizes;
+  });
+}
+
+// Whether the call names the scale and zero point of its result.
+bool NamesQuantization(const Guess& guess, const TensorType& wanted, Random& random) {
+  if (!IsQuantized(wanted.dtype) || !guess.op->params.IndexOf("scale")) return false;
+  return !IsQuantized(guess.dtype) || random.Percent(guess.way->support->requantizes ? 55 : 20);
+}
+
 class Proposer {
  public:
-  Proposer(Aim aim, absl::Span<const ValueId> reusable, const Palette& palette, Random& random,
-           Template& draft)
-      : aim_(aim), reusable_(reusable), palette_(palette), random_(random), draft_(draft) {
-    dtype_ = random_.Percent(75) ? aim.dtype : random_.Pick(palette.dtypes);
-    const int any_rank = static_cast<int>(random_.Between(0, palette.max_rank));
-    rank_ = LimitRank(random_.OneOf({aim.rank, aim.rank, aim.rank, aim.rank, aim.rank + 1,
-                                     aim.rank + 1, aim.rank - 1, any_rank}));
-    const int some = static_cast<int>(random_.Between(0, rank_));
-    length_ = random_.OneOf({rank_, aim.rank, some, 1, 1, 2});
-  }
+  Proposer(const Guess& guess, const Wish& wish, const Setting& setting, Template& draft,
+           TemplateNode& node)
+      : guess_(guess),
+        outline_(*guess.outline),
+        wish_(wish),
+        setting_(setting),
+        random_(setting.random),
+        draft_(draft),
+        node_(node),
+        names_quantization_(NamesQuantization(guess, wanted(), random_)),
+        operands_(guess, wish, names_quantization_, setting, draft) {}
 
-  TemplateNode Propose(const Op& op) {
-    TemplateNode node{{&op}};
-    node.call.args.reserve(op.params.size());
-    for (size_t i = 0; i < op.params.size(); ++i) {
-      const Param& param = op.params[i];
-      if (LeavesOut(param)) {
-        node.call.args.push_back(DefaultArg(param));
-        continue;
-      }
-      if (param.kind == ParamKind::kSize) node.open.push_back({i, {NewSize()}});
-      if (param.kind == ParamKind::kSizes) node.open.push_back({i, DrawSizes()});
-      node.call.args.push_back(DrawArg(param));
+  void Propose() {
+    const Params& params = guess_.op->params;
+    std::vector<Arg>& args = node_.call.args;
+    node_.call.op = guess_.op;
+    node_.open.clear();
+    args.clear();
+    args.reserve(params.size());
+    for (size_t i = 0; i < params.size(); ++i) {
+      limit_ = LimitOn(params[i]);
+      args.push_back(LeavesOut(i) ? DefaultArg(params[i]) : DrawArg(i));
     }
-    return node;
+    if (outline_.ones > 0) PlaceOnes();
   }
 
  private:
-  int LimitRank(int rank) const { return std::clamp(rank, 0, palette_.max_rank); }
+  const TensorType& wanted() const { return draft_[wish_.wanted]; }
 
-  bool LeavesOut(const Param& param) {
-    if (param.required) return false;
-    if (param.kind == ParamKind::kScale || param.kind == ParamKind::kZeroPoint) return true;
-    // A flag that is drawn from one value has an unspecified outcome under the other.
-    if (param.kind == ParamKind::kFlag && param.low == param.high) return false;
-    return random_.Percent(param.kind == ParamKind::kDType ? 70 : 35);
+  const ParamLimit* LimitOn(const Param& param) const {
+    for (const ParamLimit& limit : guess_.way->support->params) {
+      if (limit.name == param.name) return &limit;
+    }
+    return nullptr;
   }
 
-  Arg DrawArg(const Param& param) {
+  bool AllowsNegative() const { return limit_ == nullptr || limit_->min < 0; }
+
+  // `param`, drawn from within its limit.
+  Param Limited(Param param) const {
+    param.low = std::clamp(param.low, limit_->min, std::max(limit_->min, limit_->max));
+    param.high = std::max(param.low, std::min(param.high, limit_->max));
+    return param;
+  }
+
+  bool LeavesOut(size_t i) {
+    const Param& param = guess_.op->params[i];
+    if (outline_.choices[i] != Outline::kFree) return outline_.choices[i] == Outline::kLeftOut;
+    if (param.required || param.kind == ParamKind::kDim) return false;
+    if (param.kind == ParamKind::kDType) return !guess_.converts;
+    if (param.kind == ParamKind::kScale || param.kind == ParamKind::kZeroPoint) {
+      return !names_quantization_;
+    }
+    if (limit_ != nullptr && limit_->use == ParamLimit::Use::kDefault) return true;
+    if (limit_ != nullptr && limit_->use == ParamLimit::Use::kGiven) return false;
+    // A flag that is drawn from one value has an unspecified outcome under the other.
+    if (param.kind == ParamKind::kFlag && param.low == param.high) return false;
+    // Without a rounding mode, a quotient is a float.
+    if (param.kind == ParamKind::kWord && !IsFloat(wanted().dtype)) return false;
+    return random_.Percent(param.keyword_only ? 55 : 35);
+  }
+
+  Arg DrawArg(size_t i) {
+    const Param& param = guess_.op->params[i];
+    const int choice = outline_.choices[i];
     switch (param.kind) {
       case ParamKind::kTensor:
-        return DrawTensor();
       case ParamKind::kMask:
-        return Operand(DType::kBool, NextRank());
       case ParamKind::kIndex:
-        return NewValue(DType::kI64, LimitRank(random_.OneOf({rank_, 1})));
-      case ParamKind::kTensors:
-        return DrawTensors();
       case ParamKind::kTensorOrNumber:
-        if (random_.Percent(first_ ? 70 : 90)) return DrawTensor();
-        return DrawOperandNumber(param);
+        if (choice != Outline::kNumber) return operands_.Draw(i);
+        [[fallthrough]];
       case ParamKind::kNumber:
-        return DrawNumber(param);
+        if (limit_ != nullptr)
+          return DrawNumber(*guess_.op, Limited(param), guess_.dtype, setting_);
+        return DrawNumber(*guess_.op, param, guess_.dtype, setting_);
+      case ParamKind::kTensors:
+        return operands_.DrawList(i, limit_ != nullptr ? limit_->count : kAnyCount);
       case ParamKind::kInt:
+        // Exported graphs spell an open end of a slice in this way.
+        if (param.name == "end" && limit_ == nullptr && random_.Percent(15)) {
+          return Scalar::Int(std::numeric_limits<int64_t>::max());
+        }
         return Scalar::Int(DrawInt(param));
       case ParamKind::kDim:
-        return Scalar::Int(
-            SpellDim(random_.Between(0, std::max(rank_, aim_.rank) - (rank_ > 0 ? 1 : 0))));
+        return Scalar::Int(SpellDim(choice == Outline::kFree ? Order()[0] : choice));
       case ParamKind::kSize:
-        return Scalar::Int(0);  // The node's open sizes stand in for these two.
+        return Scalar::Int(OpenUp(i, 1)[0]);
       case ParamKind::kSizes:
-        return Dims();
-      case ParamKind::kInts:
-        return DrawInts(param);
+        return OpenUp(i, choice);
+      case ParamKind::kInts: {
+        Dims ints(choice);
+        for (int64_t& value : ints) value = DrawInt(param);
+        return ints;
+      }
       case ParamKind::kDims:
-        return DrawDims(param);
+        return DrawDims(param, choice);
       case ParamKind::kFlag:
-        return Scalar::Bool(DrawInt(param) != 0);
+        return Scalar::Bool((choice == Outline::kFree ? DrawInt(param) : choice) != 0);
       case ParamKind::kDType:
-        return aim_.dtype;
+        return wanted().dtype;
       case ParamKind::kScale:
+        return Scalar::Float(wanted().quantization.scale);
       case ParamKind::kZeroPoint:
-        return {};
+        return Scalar::Int(wanted().quantization.zero_point);
       case ParamKind::kWord:
         break;
+    }
+    if (limit_ != nullptr && !limit_->words.empty()) {
+      const std::string& word = random_.Pick(limit_->words);
+      if (word == param.words[0] || word == param.words[1]) return word;
     }
     return std::string(random_.Pick(param.words));
   }
 
-  Dim NewSize() { return draft_.solver.NewVariable({palette_.least_size, palette_.max_elements}); }
-
-  Shape DrawSizes() {
-    Shape sizes(random_.Percent(50) ? aim_.rank : length_);
-    for (Dim& size : sizes) size = NewSize();
-    if (!sizes.empty() && random_.Percent(15)) sizes[random_.Below(sizes.size())] = -1;
-    return sizes;
+  int64_t DrawInt(const Param& param) {
+    return limit_ != nullptr ? DrawInteger(Limited(param), random_) : DrawInteger(param, random_);
   }
 
-  ValueId NewValue(DType dtype, int rank) {
-    const int ones = first_ ? 15 : 4;  // Sizes of 1 are how a later operand broadcasts.
-    TensorType& type = draft_.types.emplace_back(TensorType{dtype, Shape(rank)});
-    for (Dim& size : type.shape) size = random_.Percent(ones) ? Dim(1) : NewSize();
-    return static_cast<ValueId>(draft_.types.size() - 1);
+  // Makes the argument `count` variables, and returns numbers that stand in for them.
+  Dims OpenUp(size_t param, int count) {
+    const Palette& palette = setting_.palette;
+    Range range = {std::min<int64_t>(palette.size_range.low, 1), palette.max_elements};
+    if (limit_ != nullptr) {
+      const auto within = [&](double bound) {
+        return static_cast<int64_t>(
+            std::clamp(bound, static_cast<double>(range.low), static_cast<double>(range.high)));
+      };
+      range = {within(limit_->min), within(limit_->max)};
+    }
+    OpenSizes& open = node_.open.emplace_back();
+    open.param = param;
+    open.sizes.resize(count);
+    for (Dim& size : open.sizes) size = draft_.solver.NewVariable(range);
+    const int inferable = guess_.op->code == OpCode(ViewOp::kExpand) ? outline_.rank : count;
+    if (inferable > 0 && InfersOneSize(*guess_.op) && AllowsNegative() && random_.Percent(20)) {
+      open.sizes[count - 1 - random_.Below(inferable)] = -1;
+    }
+    return Dims(count, range.low);
   }
 
-  ValueId Operand(DType dtype, int rank) {
-    if (!reusable_.empty() && random_.Percent(palette_.reuse)) {
-      const size_t first = random_.Below(reusable_.size());
-      for (size_t i = 0; i < reusable_.size(); ++i) {
-        const ValueId id = reusable_[(first + i) % reusable_.size()];
-        if (draft_[id].dtype == dtype && draft_[id].rank() == rank) return id;
+  // How many dimensions an argument can name. An op that adds one names a place in its result.
+  int DimCount() const {
+    const bool adds = wanted().rank() == outline_.rank + 1 && !HasSizeParam(*guess_.op);
+    return std::max(adds ? outline_.rank + 1 : outline_.rank, 1);
+  }
+
+  // The dimensions, in the order in which they are named. An op that makes sizes of 1 starts where
+  // the wanted value has such.
+  const Dims& Order() {
+    if (order_) return *order_;
+    order_ = random_.Permutation(DimCount());
+    Dims& order = *order_;
+    if (outline_.makes_ones && std::ssize(order) == wanted().rank()) {
+      size_t ones = 0;
+      for (int64_t& dim : order) {
+        if (draft_.solver.Known(wanted().shape[dim]) == 1) std::swap(order[ones++], dim);
       }
     }
-    return NewValue(dtype, rank);
+    return order;
   }
 
-  int NextRank() {
-    const int lower = static_cast<int>(random_.Between(0, rank_));
-    return LimitRank(random_.OneOf({rank_, rank_, rank_, rank_, lower, lower, length_, aim_.rank}));
+  int64_t SpellDim(int64_t dim) {
+    return AllowsNegative() && random_.Percent(30) ? dim - DimCount() : dim;
   }
 
-  DType NextDType() {
-    return random_.Percent(palette_.mixing) ? random_.Pick(palette_.dtypes) : dtype_;
-  }
-
-  ValueId DrawTensor() {
-    if (!first_) return first_.emplace(Operand(dtype_, rank_));
-    if (random_.Percent(5)) return *first_;
-    const DType dtype = NextDType();
-    return Operand(dtype, NextRank());
-  }
-
-  ValueIds DrawTensors() {
-    ValueIds ids(random_.OneOf({1, 2, 2, 2, 3, 4}));
-    for (ValueId& id : ids) id = Operand(NextDType(), rank_);
-    if (random_.Percent(10)) ids.back() = ids.front();
-    return ids;
-  }
-
-  int64_t DrawInt(const Param& param) {
-    return random_.Between(static_cast<int64_t>(std::ceil(param.low)),
-                           static_cast<int64_t>(param.high));
-  }
-
-  Dims DrawInts(const Param& param) {
-    Dims ints(random_.OneOf({length_, length_, 2 * length_}));
-    for (int64_t& value : ints) value = DrawInt(param);
-    return ints;
-  }
-
-  int64_t SpellDim(int64_t dim) { return random_.Percent(30) ? dim - std::max(rank_, 1) : dim; }
-
-  Arg DrawDims(const Param& param) {
-    Dims dims = random_.Permutation(std::max(rank_, 1));
-    dims.resize(std::min<size_t>(dims.size(), length_));
+  Arg DrawDims(const Param& param, int length) {
+    // The second list of a call has an order of its own, and the spelling of the first.
+    const bool is_second = order_.has_value();
+    if (is_second) order_.reset();
+    Dims dims(Order().begin(), Order().begin() + length);
+    if (param.name == "dim" && random_.Percent(50)) std::sort(dims.begin(), dims.end());
     for (int64_t& dim : dims) dim = SpellDim(dim);
-    // PyTorch takes a bare integer for `dim`, but not for every list.
-    if (dims.size() == 1 && param.name == "dim" && random_.Percent(60)) return Scalar::Int(dims[0]);
+    // PyTorch takes a bare integer for these, but not for every list.
+    if (!is_second) {
+      bare_ = length == 1 && (param.name == "dim" || param.name == "source") && random_.Percent(60);
+    }
+    if (bare_) return Scalar::Int(dims[0]);
     return dims;
   }
 
-  Scalar DrawNumber(const Param& param) {
-    if (dtype_ == DType::kBool && param.low <= 0 && random_.Percent(70)) {
-      return Scalar::Bool(random_.Percent(50));
+  void PlaceOnes() {
+    const Shape& shape = draft_[node_.call.Operand("input")].shape;
+    for (int i = 0; i < outline_.ones; ++i) {
+      // If this fails, so does the op's rule, or it gives another rank.
+      if (!draft_.solver.Equal(shape[Order()[i]], 1)) return;
     }
-    // PyTorch's releases differ in what a negative number means beside an unsigned tensor.
-    const bool natural = !IsFloat(dtype_) && !IsSigned(dtype_);
-    if (natural) return Scalar::Int(std::abs(DrawInt(param)));
-    if (!IsFloat(dtype_) || random_.Percent(30)) return Scalar::Int(DrawInt(param));
-    if (param.name == "ord" && random_.Percent(30))
-      return Scalar::Float(random_.OneOf({kInf, -kInf}));
-    const double steps = palette_.values == ValueClass::kReal ? 10 : 2;
-    const double real = std::ceil(random_.Uniform(param.low, param.high) * steps) / steps;
-    return Scalar::Float(real + 0.0);  // The sum turns -0.0 into 0.0.
   }
 
-  Scalar DrawOperandNumber(const Param& param) {
-    if (IsFloat(dtype_) && palette_.values == ValueClass::kSpecial && random_.Percent(25)) {
-      return Scalar::Float(random_.OneOf({kInf, -kInf, std::nan(""), -0.0}));
-    }
-    if (random_.Percent(15)) return Scalar::Int(random_.Between(0, 1));  // As in x + 0 and x * 1.
-    if (IsFloat(aim_.dtype) && random_.Percent(10)) return Scalar::Float(random_.OneOf({0.5, 2.0}));
-    return DrawNumber(param);
-  }
-
-  static constexpr double kInf = std::numeric_limits<double>::infinity();
-
-  Aim aim_;
-  absl::Span<const ValueId> reusable_;
-  const Palette& palette_;
+  const Guess& guess_;
+  const Outline& outline_;
+  const Wish& wish_;
+  const Setting& setting_;
   Random& random_;
   Template& draft_;
+  TemplateNode& node_;
+  bool names_quantization_;
+  OperandDrawer operands_;
 
-  // Most arguments agree on these, as most ops want them to: the dtype and rank of the first
-  // tensor, and the length of lists.
-  DType dtype_ = DType::kF32;
-  int rank_ = 0;
-  int length_ = 0;
-
-  std::optional<ValueId> first_;  // The first tensor of data.
+  const ParamLimit* limit_ = nullptr;  // On the parameter at hand.
+  std::optional<Dims> order_;
+  bool bare_ = false;
 };
 
 }  // namespace
 
-TemplateNode ProposeCall(const Op& op, Aim aim, absl::Span<const ValueId> reusable,
-                         const Palette& palette, Random& random, Template& draft) {
-  return Proposer(aim, reusable, palette, random, draft).Propose(op);
+void ProposeCall(const Guess& guess, const Wish& wish, const Setting& setting, Template& draft,
+                 TemplateNode& node) {
+  Proposer(guess, wish, setting, draft, node).Propose();
 }
 
 }  // namespace stridewise

@@ -18,6 +18,8 @@ class Random {
  public:
   explicit Random(uint64_t key) : key_(key) {}
 
+  uint64_t Bits() { return RandomBits(key_, counter_++); }
+
   // From 0 up to `count`, which is positive and excluded.
   size_t Below(size_t count) {
     return static_cast<size_t>((static_cast<__uint128_t>(Bits()) * count) >> 64U);
@@ -47,8 +49,6 @@ class Random {
   }
 
  private:
-  uint64_t Bits() { return RandomBits(key_, counter_++); }
-
   uint64_t key_;
   uint64_t counter_ = 0;
 };

@@ -3,46 +3,24 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "core/dims/solver.h"
+#include "core/fuzz/generate/needs.h"
 #include "core/ops/call.h"
 #include "core/ops/rules.h"
 
 namespace stridewise {
 
-// What an operand must hold for its op to have one right answer.
-struct Need {
-  enum class Kind : uint8_t {
-    kNothing,
-    kCastable,         // Floats that every integer dtype can hold.
-    kDivisor,          // Integers other than 0 and -1, in whichever dtype they are cast to.
-    kIndices,          // From 0 up to `bound`.
-    kDistinctIndices,  // And no two alike along `axis`.
-  };
-  Kind kind = Kind::kNothing;
-  Dim bound;
-  int axis = 0;
-};
-
-// What values suit the ops that they flow into. Ignoring this costs sharpness, never validity.
-struct Taste {
-  bool positive = false;
-  bool small = false;
-  bool exact = false;  // Whole numbers, whose sums and products do not round.
-
-  void Add(const Taste& other) {
-    positive = positive || other.positive;
-    small = small || other.small;
-    exact = exact || other.exact;
-  }
-};
-
-struct TemplateInput {
-  ValueId value{};
-  Need need;  // If there is one, the input has a single reader and is never written.
+// What the readers of a value ask of it.
+struct Demands {
+  Need need;  // If there is one, the value is an input with a single reader.
   Taste taste;
+  bool read = false;  // Its elements matter, as those of an operand of zeros_like do not.
+  bool written = false;
+  bool plain = false;  // It is to be viewed in a way that only contiguous tensors allow.
 };
 
 struct TemplateNode {
@@ -56,18 +34,23 @@ struct TemplateNode {
   absl::InlinedVector<OpenSizes, 1> open;
   ValueIds results;
   absl::InlinedVector<Guard, 1> guards;
-  bool in_place = false;  // A wish, which holds if the layouts allow it.
+  // Wishes, which the dtypes allow, and which hold if the layouts do: to write into `input`, or
+  // through `out=` into a tensor of this dtype.
+  bool in_place = false;
+  std::optional<DType> out;
 };
 
-// Each solution of `solver` gives shapes that pass the shape rule of every node.
+// Each solution of `solver` gives shapes that pass the shape rule of every node. A value that no
+// node produces is an input.
 struct Template {
   Solver solver;
-  std::vector<TensorType> types;  // By ValueId.
-  std::vector<TemplateInput> inputs;
-  std::vector<TemplateNode> nodes;  // In the order in which they run.
+  std::vector<TensorType> types;    // By ValueId.
+  std::vector<Demands> demands;     // By ValueId.
+  std::vector<TemplateNode> nodes;  // From the last to run to the first.
   ValueIds outputs;
 
   const TensorType& operator[](ValueId id) const { return types[static_cast<size_t>(id)]; }
+  Demands& DemandsOn(ValueId id) { return demands[static_cast<size_t>(id)]; }
 };
 
 }  // namespace stridewise

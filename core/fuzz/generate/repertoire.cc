@@ -1,0 +1,87 @@
+#include "core/fuzz/generate/repertoire.h"
+
+#include <optional>
+#include <vector>
+
+#include "core/fuzz/generate/needs.h"
+#include "core/fuzz/profile/support.h"
+
+namespace stridewise {
+namespace {
+
+// The dtypes of the first two results, if the call is one to generate.
+std::optional<std::array<DType, 2>> ResultsOf(const Specimen& specimen) {
+  const Op& op = *specimen.call.op;
+  Typing typing(specimen.call, specimen.types);
+  if (!op.dtype_rule(typing).ok() || !typing.in_torch || !IsSpecified(typing)) return std::nullopt;
+  return std::array{typing.result(0), typing.result(1)};
+}
+
+void LearnFrom(DType source, Repertoire& repertoire) {
+  const Op& op = *repertoire.op;
+  Specimen specimen(op, repertoire.outlines.fullest(), source);
+  const auto learn = [&](Repertoire::ByDType& sources) {
+    const auto results = ResultsOf(specimen);
+    if (!results) return;
+    sources[static_cast<size_t>((*results)[0])].Add(source);
+    if (op.results == 2) repertoire.second[static_cast<size_t>((*results)[1])].Add(source);
+  };
+  const std::optional<size_t> dtype = op.params.IndexOf("dtype");
+  if (!dtype || !op.params[*dtype].required) learn(repertoire.first);
+  for (size_t i = 0; i < op.params.size(); ++i) {
+    if (op.params[i].kind != ParamKind::kWord) continue;
+    specimen.call.args[i] = std::string(op.params[i].words[0]);
+    learn(repertoire.first);
+  }
+  if (!dtype) return;
+  for (const DTypeInfo& info : kDTypes) {
+    if (info.quantized && !op.takes_quantized()) continue;
+    specimen.call.args[*dtype] = info.dtype;
+    learn(repertoire.converted);
+  }
+}
+
+// Whether the op takes data of `dtype` after `change` is made to the last of it.
+template <typename Change>
+bool TakesOddOneOut(const Repertoire& repertoire, DType dtype, Change change) {
+  Specimen specimen(*repertoire.op, repertoire.outlines.fullest(), dtype);
+  const ValueIds data = DataOperands(specimen.call);
+  if (data.empty()) return false;
+  change(specimen.types[static_cast<size_t>(data.back())]);
+  return ResultsOf(specimen).has_value();
+}
+
+}  // namespace
+
+Repertoire::Repertoire(const Op& of) : op(&of), outlines(of) {
+  // On other dtypes, dequantize is a cast under another name.
+  const bool only_quantized = of.code == OpCode(QuantizedOp::kDequantize);
+  for (const DTypeInfo& info : kDTypes) {
+    if (info.quantized ? of.takes_quantized() : !only_quantized) LearnFrom(info.dtype, *this);
+  }
+  const size_t data = DataOperands(Specimen(of, outlines.fullest(), DType::kF32).call).size();
+  has_data = data > 0;
+  const auto becomes = [](DType dtype) { return [dtype](TensorType& x) { x.dtype = dtype; }; };
+  mixes = data > 1 && (TakesOddOneOut(*this, DType::kF16, becomes(DType::kF32)) ||
+                       TakesOddOneOut(*this, DType::kI32, becomes(DType::kI8)));
+  requantizes = data > 1 &&
+                TakesOddOneOut(*this, DType::kQU8, [](TensorType& x) { x.quantization.scale = 2; });
+  for (const DTypeInfo& info : kDTypes) {
+    const DTypeBits sources = first[static_cast<size_t>(info.dtype)];
+    keeps_whole = keeps_whole || (!IsFloat(info.dtype) && sources.Has(DType::kI32));
+  }
+  keeps_whole = (keeps_whole && of.code != OpCode(ElementwiseOp::kDiv)) || !has_data ||
+                of.code == OpCode(ElementwiseOp::kTo);
+}
+
+absl::Span<const Repertoire> Repertoires() {
+  static const auto* const kAll = [] {
+    auto* all = new std::vector<Repertoire>();
+    all->reserve(AllOps().size());
+    for (const Op* op : AllOps()) all->emplace_back(*op);
+    return all;
+  }();
+  return *kAll;
+}
+
+}  // namespace stridewise
