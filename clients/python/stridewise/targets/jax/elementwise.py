@@ -6,7 +6,7 @@ import math
 
 from stridewise.targets.errors import UnsupportedError
 from stridewise.targets.functional.steps import Step, limits
-from stridewise.targets.jax.expressions import Rule, fill, spelled, times, typed
+from stridewise.targets.jax.expressions import Rule, fill, in_f32, spelled, times, typed
 
 # A power by repeated products gains an error with each, so larger ones go to pow.
 _MOST_FACTORS = 4
@@ -31,7 +31,7 @@ def _round(step: Step) -> str:
         return fill("jnp.round({input}, {decimals})" if decimals else "jnp.round({input})", step)
     # JAX would multiply by an inexact 0.1 where PyTorch divides by 10.
     scale = 10.0**-decimals if decimals > -309 else math.inf
-    return fill("jnp.round({input} / {scale}) * {scale}", step, scale=scale)
+    return fill(in_f32(step, "jnp.round({input} / {scale}) * {scale}"), step, scale=scale)
 
 
 def _nan_to_num(step: Step) -> str:

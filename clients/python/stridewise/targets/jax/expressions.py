@@ -9,8 +9,7 @@ from stridewise.targets.functional.host import NUMPY_DTYPES
 from stridewise.targets.functional.steps import Arg, Step, Value
 from stridewise.targets.program import DType
 
-# Gives one expression for all of a step's results, or a list with one for each. In a list, `{0}`
-# stands for the first result.
+# Gives one expression for all of a step's results, or a list with one for each.
 Rule = Callable[[Step], str | list[str]]
 
 
@@ -42,6 +41,13 @@ def fill(template: str, step: Step, **more: Arg) -> str:
     if not step.operands or step.operands == [step.args.get("condition")]:
         fields |= {name: typed(step, name) for name in ("input", "other") if name in step.args}
     return template.format_map(fields | {"dtype": dtype_name(step.result.dtype)})
+
+
+def in_f32(step: Step, template: str) -> str:
+    """The template with a narrow `{input}` widened, and its result narrowed again."""
+    if step.dtype not in (DType.F16, DType.BF16):
+        return template
+    return f"({template.replace('{input}', '{input}.astype(jnp.float32)')}).astype({{dtype}})"
 
 
 def spelled(template: str) -> Rule:

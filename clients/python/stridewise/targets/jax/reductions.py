@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from stridewise.targets.functional.steps import Step
-from stridewise.targets.jax.expressions import Rule, fill, spelled, times
+from stridewise.targets.jax.expressions import Rule, fill, in_f32, spelled, times
 from stridewise.targets.program import DType
 
 
@@ -32,7 +32,7 @@ def _spread(step: Step) -> str:
 
 def _running_extreme(step: Step) -> list[str]:
     axis = step.integer("dim") % step.input.rank
-    leads = "({input} == {{0}})" + " | jnp.isnan({input})" * step.dtype.is_float
+    leads = f"({{input}} == {step.result.name})" + " | jnp.isnan({input})" * step.dtype.is_float
     places = f"jnp.where({leads}, lax.broadcasted_iota(jnp.int64, {{shape}}, {axis}), 0)"
     values = f"lax.{step.op}({{input}}, {axis})"
     if step.dtype is DType.BOOL:
@@ -42,14 +42,13 @@ def _running_extreme(step: Step) -> list[str]:
 
 def _normalize(step: Step) -> str:
     axes = tuple(range(-len(step.integers("normalized_shape")), 0))
-    is_narrow = step.dtype.size == 2
-    x = "{input}" + ".astype(jnp.float32)" * is_narrow
+    x = "{input}"
     if step.op == "layer_norm":
         y = f'jax.nn.standardize({x}, {axes}, epsilon={{eps}}, algorithm="stable")'
     else:
         y = f"{x} * lax.rsqrt(jnp.mean(jnp.square({x}), {axes}, keepdims=True) + {{eps}})"
     y += " * {weight}" * step.has("weight") + " + {bias}" * step.has("bias")
-    return fill(f"({y}).astype({{dtype}})" if is_narrow else y, step)
+    return fill(in_f32(step, y), step)
 
 
 def _addmm(step: Step) -> str:

@@ -8,7 +8,7 @@ import warnings
 from typing import Any
 
 import jax
-import jaxlib
+import jaxlib.version
 import numpy as np
 
 from stridewise.targets import script
@@ -53,7 +53,7 @@ class Jax(Backend):
         self._device = f'jax.devices("{device.platform}")[{int(number or 0)}]'
         self._programs = 0
         self.description = (
-            f"jax {jax.__version__}, jaxlib {jaxlib.__version__} ({device.device_kind})"
+            f"jax {jax.__version__}, jaxlib {jaxlib.version.__version__} ({device.device_kind})"
         )
         warnings.simplefilter("ignore")  # Numbers that overflow their dtype are meant to.
 

@@ -24,7 +24,7 @@ def translate(function: Function) -> str:
         if isinstance(spelling, str):
             assignments.append((names, spelling))
         else:
-            assignments += [([n], e.format(*names)) for n, e in zip(names, spelling, strict=True)]
+            assignments += [([n], e) for n, e in zip(names, spelling, strict=True)]
 
     lines = [f"return [{', '.join(result.name for result in function.results)}]"]
     live = {result.name for result in function.results}

@@ -193,8 +193,8 @@ def fits_attribute(number: Number, dtype: DType) -> bool:
 def _result_type(op: str, parameter: str, attributes: dict[str, Attribute]) -> str:
     if isinstance(value := attributes.get("value"), Edge):
         return value.type
-    if "to" in attributes:
-        return next(name for name, code in _TYPE_CODES.items() if code == attributes["to"])
+    if isinstance(code := attributes.get("to"), int):
+        return str(onnx.TensorProto.DataType.Name(code)).lower()
     (only,) = standard_types(op, parameter)
     return only
 

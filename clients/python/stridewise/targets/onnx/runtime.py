@@ -145,7 +145,7 @@ def _cause(error: Exception) -> str:
     text = str(error).strip().partition("\n")[0]
     for pattern, replacement in _INCIDENTAL:
         text = re.sub(pattern, replacement, text)
-    return text
+    return f"{text.strip()} fails without a message" if text.strip().endswith(":") else text
 
 
 def _has_bf16(function: Function) -> bool:
