@@ -259,7 +259,7 @@ TEST(OpRulesTest, ExtremeIntegersGiveALayoutInBoundsOrAnError) {
         const absl::StatusOr<Program> program = Returning(text);
         if (absl::IsInvalidArgument(program.status())) continue;
         ASSERT_THAT(program, IsOk()) << text;
-        for (const auto& [dtype, layout, storage] : program->values) {
+        for (const auto& [dtype, layout, storage, quantization] : program->values) {
           EXPECT_THAT(CheckFits(layout, dtype, program->storage_bytes[storage]), IsOk()) << text;
         }
       }
