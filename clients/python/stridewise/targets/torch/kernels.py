@@ -174,8 +174,8 @@ def _inductor_command() -> tuple[list[str], list[str]]:
     files = ("kernel.cpp", "-o", builder.get_target_file_path())
     words = [word for word in shlex.split(builder.get_command_line()) if word not in files]
     linking = [word for word in words if word.startswith(("-l", "-L", "-Wl,"))]
-    # Warnings decide nothing, and take time.
-    return [*(word for word in words if word not in linking), "-w", "-pipe"], linking
+    # Warnings and line tables change no code, and take time.
+    return [*(word for word in words if word not in linking), "-w", "-g0", "-pipe"], linking
 
 
 def _precompile(command: Sequence[str]) -> Path:

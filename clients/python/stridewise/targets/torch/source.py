@@ -48,6 +48,12 @@ class Function:
 def write_function(program: Program, device: str) -> Function:
     if any(tensor.dtype.is_quantized for tensor in program.tensors.values()):
         raise UnsupportedError("quantized dtypes are not translated")
+    inputs = storage_dtypes(program)
+    for node in program.nodes:
+        for out, result in zip(node.out, node.results, strict=False):
+            # The program gives it a new storage, where PyTorch grows the caller's.
+            if out.storage in inputs and result.storage != out.storage:
+                raise UnsupportedError("out= resizes an input")
     return _Writer(program, device).write()
 
 
