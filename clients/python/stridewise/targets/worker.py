@@ -8,7 +8,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import IO, Any
 
 from stridewise.targets.backend import Backend
 from stridewise.targets.messages import Answer, parse_finding
@@ -32,23 +32,29 @@ def serve(start: Callable[[], Backend]) -> int:
         os.dup2(2, 1)
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
-
-        def send(message: Json) -> None:
-            # An earlier print may have left its line open.
-            answers.write(f"\n{_MARKER}{json.dumps(message, separators=(',', ':'))}\n")
-            answers.flush()
-
         try:
             backend = start()
         except Exception as error:
-            send({"error": str(error) if isinstance(error, StartError) else traceback.format_exc()})
+            reason = str(error) if isinstance(error, StartError) else traceback.format_exc()
+            _send({"error": reason}, answers)
             return 2
-        send(_greeting(backend))
-        for line in filter(bytes.strip, requests):
-            for message in _respond(backend, json.loads(line)):
-                sys.stdout.flush()
-                send(message)
+        converse(backend, requests, answers)
     return 0
+
+
+def converse(backend: Backend, requests: IO[bytes], answers: IO[str]) -> None:
+    """Greets, and then answers each request until there are no more."""
+    _send(_greeting(backend), answers)
+    for line in filter(bytes.strip, requests):
+        for message in _respond(backend, json.loads(line)):
+            _send(message, answers)
+
+
+def _send(message: Json, answers: IO[str]) -> None:
+    sys.stdout.flush()
+    # An earlier print may have left its line open.
+    answers.write(f"\n{_MARKER}{json.dumps(message, separators=(',', ':'))}\n")
+    answers.flush()
 
 
 def _greeting(backend: Backend) -> Json:
