@@ -1,6 +1,7 @@
 #include "core/fuzz/judge.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -44,16 +45,21 @@ AcceptedValues ValuesIn(const reference::Bound& bound, DType dtype) {
 // Compares the values of an answer whose metadata is right with what the oracle accepts.
 class ValueCheck {
  public:
-  ValueCheck(const Trial& trial, const Answer& answer, const Acceptance& acceptance, Effort& effort)
-      : trial_(trial), answer_(answer), acceptance_(acceptance), effort_(effort) {}
+  ValueCheck(const Trial& trial, const Answer& answer, const Accuracy& accuracy,
+             const Acceptance& acceptance, Effort& effort)
+      : trial_(trial),
+        answer_(answer),
+        accuracy_(accuracy),
+        acceptance_(acceptance),
+        effort_(effort) {}
 
-  Judgement Run(const Accuracy& accuracy) && {
+  Judgement Run() && {
     for (int i = 0; i < std::ssize(answer_.outputs); ++i) {
       Compare(Array(answer_.outputs[i]), acceptance_.outputs[i], {.position = i});
     }
     for (int i = 0; i < std::ssize(answer_.inputs); ++i) CheckInputStorage(i);
     if (judgement_.bad_elements == 0) {
-      for (const auto& positions : acceptance_.uncertain_positions) Relate(positions, accuracy);
+      for (const auto& positions : acceptance_.uncertain_positions) Relate(positions);
     }
     if (judgement_.first_bad) {
       judgement_.verdict = Verdict::kWrongResult;
@@ -78,8 +84,19 @@ class ValueCheck {
     judgement_.first_bad = std::move(where);
   }
 
+  // Hardware that takes a subnormal for zero in comparisons still passes its bits on.
+  bool PassesForZero(Scalar value, const reference::Bound& accepted, DType dtype) const {
+    if (!accuracy_.may_flush_subnormals || !IsFloat(dtype)) return false;
+    const double least_normal = std::ldexp(1.0, 1 - Info(ArithmeticDType(dtype)).max_exponent);
+    return std::abs(value.ToDouble()) < least_normal &&
+           accepted.Contains(Scalar::Float(std::copysign(0.0, value.ToDouble())));
+  }
+
   void Compare(const Array& actual, const Array& accepted, const BadElement& where) {
-    const auto is_wrong = [&](int64_t i) { return !accepted[i].Contains(actual[i].member()); };
+    const auto is_wrong = [&](int64_t i) {
+      const Scalar value = actual[i].member();
+      return !accepted[i].Contains(value) && !PassesForZero(value, accepted[i], actual.dtype());
+    };
     for (const int64_t i : effort_.UpTo(accepted.size())) {
       if (!is_wrong(i) || judgement_.bad_elements++ > 0) continue;
       Reject(actual, i, ToString(accepted[i], accepted.dtype()), where, is_wrong);
@@ -107,10 +124,10 @@ class ValueCheck {
     }
   }
 
-  void Relate(const UncertainPositions& positions, const Accuracy& accuracy) {
+  void Relate(const UncertainPositions& positions) {
     const Array actual(answer_.outputs[positions.output]);
     const std::optional<int64_t> bad =
-        FindImpossiblePosition(*positions.node, accuracy, positions.input, actual, effort_);
+        FindImpossiblePosition(*positions.node, accuracy_, positions.input, actual, effort_);
     if (!bad || judgement_.bad_elements++ > 0) return;
     Reject(actual, *bad, "an unused position of an element that may have this rank",
            {.position = positions.output}, [&](int64_t i) { return i == *bad; });
@@ -129,6 +146,7 @@ class ValueCheck {
 
   const Trial& trial_;
   const Answer& answer_;
+  const Accuracy& accuracy_;
   const Acceptance& acceptance_;
   Effort& effort_;
   Judgement judgement_;
@@ -166,7 +184,7 @@ absl::StatusOr<Judgement> JudgeValues(const Trial& trial, const Answer& answer,
     return acceptance->may_fail ? Judgement() : Judgement{Verdict::kError, answer.message};
 
   Effort effort(allocator, stop);
-  Judgement judgement = ValueCheck(trial, answer, *acceptance, effort).Run(accuracy);
+  Judgement judgement = ValueCheck(trial, answer, accuracy, *acceptance, effort).Run();
   RETURN_IF_ERROR(effort.status());
   return judgement;
 }

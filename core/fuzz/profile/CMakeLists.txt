@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
 
-stridewise_library(support SOURCES layout_kind.cc support.cc USES stridewise_program)
+stridewise_library(support SOURCES layout_kind.cc op_names.cc support.cc USES stridewise_program)
 
 # The built-in profiles are compiled in, in this order.
 set(entries "")

@@ -9,9 +9,9 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "core/fuzz/profile/op_names.h"
 #include "core/fuzz/profile/section.h"
 #include "core/ops/op.h"
-#include "core/ops/spelling.h"
 #include "core/program/text/source.h"
 #include "core/status/macros.h"
 
@@ -22,17 +22,6 @@ constexpr int kProfileFormat = 1;
 constexpr double kMostUlps = 1e15;
 constexpr int64_t kMostAdditions = int64_t{1} << 40U;
 constexpr size_t kMostRewrites = 100;
-
-// Every overload of an op, or of all ops in a family.
-absl::StatusOr<std::vector<const Op*>> OpsCalled(const std::string& name) {
-  const absl::Span<const Op* const> overloads = FindOps(absl::StripSuffix(name, "_"));
-  if (!overloads.empty()) return std::vector(overloads.begin(), overloads.end());
-  std::vector<const Op*> family;
-  absl::c_copy_if(AllOps(), std::back_inserter(family),
-                  [&](const Op* op) { return FamilyName(*op) == name; });
-  if (!family.empty()) return family;
-  return Invalid("unknown op ", text::Quote(name), SuggestName(name, OpNames()));
-}
 
 std::vector<const Op*> ReadOps(Section& section, absl::string_view key) {
   std::vector<const Op*> ops;

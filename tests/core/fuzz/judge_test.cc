@@ -68,6 +68,8 @@ std::vector<Claim> Claims() {
       {one + "return x / 3", {0.33333331}, false, true},
       {one + "return -(x - x)", {0.0}, false, true},
       {one + "return x * 1e-40", {0.0}, false, true},
+      {one + "return fmin(x * 0, x * 1e-40)", {1e-40}, false, true},
+      {one + "return fmin(x * 0, x * 1e-40)", {1e-37}, false, false},
       {one + "return floor(exp(x) - 2.7182818)", {-1}, true, true},
       {one + "return floor(exp(x) - 2.7182818)", {0}, true, true},
       {one + "return floor(exp(x) - 2.7182818)", {1}, false, false},
