@@ -1,20 +1,28 @@
 #include "core/fuzz/campaign.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/fuzz/slices.h"
-#include "core/ops/op.h"
-#include "core/program/inputs.h"
+#include "core/fuzz/minimize/triage.h"
+#include "core/program/drawing.h"
 #include "core/status/macros.h"
 
 namespace stridewise {
 namespace {
 
+using Clock = StopToken::Clock;
+
 constexpr int kLargestBatch = 4096;
+// How long past its duration a block goes on minimizing.
+constexpr std::chrono::seconds kGrace(5);
+
+// When steering, a program is drawn up to this many times, from indices that no block reaches. One
+// in kUnsteeredOneIn is left alone, so that other bugs in the same ops can still be found.
+constexpr uint64_t kSteeredDraws = 4;
+constexpr uint64_t kRedrawnIndex = uint64_t{1} << 61U;
+constexpr uint64_t kUnsteeredOneIn = 8;
 
 absl::Status CheckBlock(const Block& block) {
   if (block.generator_version != kGeneratorVersion) {
@@ -29,124 +37,168 @@ absl::Status CheckBlock(const Block& block) {
   if (block.batch_size < 1 || block.batch_size > kLargestBatch) {
     return Invalid("the batch size must be from 1 to ", kLargestBatch, ", not ", block.batch_size);
   }
-  return CheckOptions(block.options);
+  if (block.input_sets < 0 || block.input_sets > kMaxInputSets) {
+    return Invalid("the number of input sets must be from 1 to ", kMaxInputSets, ", not ",
+                   block.input_sets);
+  }
+  for (const KnownFinding& finding : block.known) {
+    if (IsFailure(finding.verdict)) continue;
+    return Invalid("the known finding '", finding.id, "' has the verdict ", Name(finding.verdict),
+                   ", which is no failure");
+  }
+  return absl::OkStatus();
 }
 
-// The verdict, and the last op that computes. In the shortest slice that fails, that is the first
-// op whose result is wrong.
-std::string SignatureOf(const Program& program, Verdict verdict) {
-  const auto last = std::find_if(program.nodes.rbegin(), program.nodes.rend(),
-                                 [](const Node& node) { return !node.aliases; });
-  if (last == program.nodes.rend()) return absl::StrCat(Name(verdict), " in views");
-  return absl::StrCat(Name(verdict), " in ", last->op->name, " on ",
-                      IsFloat(last->operand_dtype) ? "floats" : "integers");
-}
+// Programs that went to the target in one call. Each has `sets` adjacent trials.
+struct Batch {
+  size_t sets = 1;
+  std::vector<ProgramKey> keys;
+  std::vector<Program> programs;
+  std::vector<Trial> trials;
+  std::vector<Judgement> judgements;
 
-// FNV-1a, which is the same on every platform.
-std::string IdOf(const std::string& signature) {
-  uint32_t hash = 0x811C9DC5U;
-  for (const char c : signature) hash = (hash ^ static_cast<uint8_t>(c)) * 0x01000193U;
-  return absl::StrCat(absl::Hex(hash, absl::kZeroPad8));
-}
+  absl::Span<const Judgement> JudgementsOf(size_t program) const {
+    return absl::MakeConstSpan(judgements).subspan(program * sets, sets);
+  }
+};
 
 class BlockRun {
  public:
-  BlockRun(const Block& block, const Profile& profile, Target& target,
-           const CampaignObserver& observer, Allocator& allocator, const StopToken& stop)
+  BlockRun(const Block& block, std::optional<Generator> generator,
+           const minimize::Examiner& examiner, const CampaignObserver& observer)
       : block_(block),
-        profile_(profile),
-        target_(target),
+        generator_(std::move(generator)),
+        examiner_(examiner),
         observer_(observer),
-        allocator_(allocator),
-        stop_(stop) {}
+        triage_(examiner) {
+    // A duration of centuries would overflow the clock.
+    const auto longest = std::chrono::duration_cast<std::chrono::milliseconds>(
+        (Clock::time_point::max() - start_) / 2);
+    if (block.duration) deadline_ = start_ + std::min(*block.duration, longest) + kGrace;
+  }
 
-  absl::StatusOr<CampaignSummary> Run() {
-    const auto start = StopToken::Clock::now();
-    while (next_index() < block_.end) {
-      RETURN_IF_ERROR(RunBatch(
-          std::min<int64_t>(block_.batch_size, (block_.end - next_index() - 1) / block_.step + 1)));
-      const std::chrono::duration<double> elapsed = StopToken::Clock::now() - start;
+  absl::StatusOr<CampaignSummary> Run() && {
+    RETURN_IF_ERROR(triage_.Remember(block_.known));
+    const int64_t count =
+        block_.begin == block_.end ? 0 : ((block_.end - block_.begin - 1) / block_.step) + 1;
+    while (summary_.programs < count) {
+      ASSIGN_OR_RETURN(const Batch batch,
+                       RunBatch(std::min<int64_t>(block_.batch_size, count - summary_.programs)));
+      RETURN_IF_ERROR(Account(batch));
+      const std::chrono::duration<double> elapsed = Clock::now() - start_;
       summary_.seconds = elapsed.count();
       if (observer_.on_progress) RETURN_IF_ERROR(observer_.on_progress(summary_));
       if (block_.duration && elapsed >= *block_.duration) break;
     }
-    return summary_;
+    return std::move(summary_);
   }
 
  private:
-  int64_t next_index() const { return block_.begin + (summary_.programs * block_.step); }
+  int64_t IndexOf(int64_t number) const { return block_.begin + (number * block_.step); }
 
-  absl::Status RunBatch(int64_t count) {
-    std::vector<Program> programs(count);
-    for (int64_t i = 0; i < count; ++i) {
-      RETURN_IF_ERROR(stop_.Check());
-      ASSIGN_OR_RETURN(programs[i], GenerateProgram(block_.seed, next_index() + (i * block_.step),
-                                                    block_.options));
+  absl::StatusOr<Program> Generate(const ProgramKey& key) const {
+    return generator_ ? generator_->Generate(key) : block_.user_template->Generate(key);
+  }
+
+  // Changes `key` if it draws again.
+  absl::StatusOr<Program> Draw(ProgramKey& key) const {
+    const bool steers =
+        block_.avoid_known && RandomBits(key.seed, key.index) % kUnsteeredOneIn != 0;
+    for (uint64_t draw = 1;; ++draw, key.index += kRedrawnIndex) {
+      RETURN_IF_ERROR(examiner_.stop.Check());
+      ASSIGN_OR_RETURN(Program program, Generate(key));
+      if (!steers || draw == kSteeredDraws || !triage_.ledger().Attracts(program)) return program;
     }
-    ASSIGN_OR_RETURN(std::vector<Judgement> judgements, Try(programs));
+  }
+
+  absl::StatusOr<Batch> RunBatch(int64_t count) const {
+    Batch batch;
+    batch.sets = block_.input_sets > 0 ? block_.input_sets : examiner_.profile.input_sets;
+    batch.programs.resize(count);
     for (int64_t i = 0; i < count; ++i) {
-      const Verdict verdict = judgements[i].verdict;
-      summary_.tightness.Add(judgements[i].tightness);
-      if (verdict == Verdict::kUnsupported) ++summary_.unsupported;
-      if (IsFailure(verdict)) {
-        RETURN_IF_ERROR(Report({.index = next_index(),
-                                .program = std::move(programs[i]),
-                                .judgement = std::move(judgements[i])}));
+      ProgramKey key{block_.seed, static_cast<uint64_t>(IndexOf(summary_.programs + i))};
+      ASSIGN_OR_RETURN(batch.programs[i], Draw(key));
+      batch.keys.push_back(key);
+      batch.trials.push_back(minimize::TrialOf(batch.programs[i]));
+      for (key.input_set = 1; key.input_set < static_cast<int>(batch.sets); ++key.input_set) {
+        ASSIGN_OR_RETURN(const Program other, Generate(key));
+        batch.trials.push_back({&batch.programs[i], minimize::TrialOf(other).inputs});
+      }
+    }
+    ASSIGN_OR_RETURN(batch.judgements, examiner_.Examine(batch.trials));
+    return batch;
+  }
+
+  // Adds the programs to the summary in order. Out of time, it ends before a failure that would
+  // have to be minimized, unless that is the batch's first.
+  absl::Status Account(const Batch& batch) {
+    std::vector<size_t> failed;  // The first trial that fails, of each program that has one.
+    std::vector<minimize::Suspect> suspects;
+    for (size_t i = 0; i < batch.trials.size(); ++i) {
+      if (!IsFailure(batch.judgements[i].verdict)) continue;
+      if (!failed.empty() && failed.back() / batch.sets == i / batch.sets) continue;
+      failed.push_back(i);
+      suspects.push_back(
+          {minimize::WithContents(batch.trials[i]), minimize::SymptomOf(batch.judgements[i])});
+    }
+    std::vector<minimize::Suspect*> open;
+    open.reserve(suspects.size());
+    for (minimize::Suspect& suspect : suspects) open.push_back(&suspect);
+
+    size_t settled = 0;
+    for (size_t i = 0; i < batch.programs.size(); ++i) {
+      if (settled < failed.size() && failed[settled] / batch.sets == i) {
+        if (settled > 0 && !open[settled]->id && Clock::now() >= deadline_) break;
+        RETURN_IF_ERROR(Report(batch, failed[settled], absl::MakeSpan(open).subspan(settled)));
+        ++settled;
+      }
+      const absl::Span<const Judgement> judgements = batch.JudgementsOf(i);
+      for (const Judgement& judgement : judgements) summary_.tightness.Add(judgement.tightness);
+      if (judgements.front().verdict == Verdict::kUnsupported) {
+        ++summary_.unsupported;
+      } else {
+        summary_.coverage.Add(batch.programs[i]);
       }
       ++summary_.programs;
     }
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::vector<Judgement>> Try(absl::Span<const Program> programs) {
-    std::vector<Trial> trials;
-    for (const Program& program : programs) {
-      ASSIGN_OR_RETURN(BoundInputs inputs,
-                       BindInputs(program, {}, {.allocator = &allocator_, .stop = &stop_}));
-      trials.push_back({&program, std::move(inputs.buffers)});
+  absl::Status Report(const Batch& batch, size_t trial,
+                      absl::Span<minimize::Suspect* const> suspects) {
+    ProgramKey key = batch.keys[trial / batch.sets];
+    key.input_set = static_cast<int>(trial % batch.sets);
+    minimize::Complaint complaint{.batch = batch.trials,
+                                  .position = trial,
+                                  .judgement = batch.judgements[trial],
+                                  .minimize = block_.minimize,
+                                  .keep_instance = block_.keep_template && block_.user_template,
+                                  .deadline = deadline_};
+    if (block_.user_template) {
+      complaint.shrink_instance = [&](FirstFailing first_failing) {
+        return block_.user_template->Shrink(key, first_failing);
+      };
     }
-    ASSIGN_OR_RETURN(const std::vector<Answer> answers, target_.Run(trials, stop_));
-    if (answers.size() != trials.size()) {
-      return Invalid("the target gave ", answers.size(), " answers to ", trials.size(),
-                     " programs");
+    minimize::Triage::Outcome outcome = triage_.Settle(suspects, std::move(complaint));
+    if (outcome.finding) {
+      outcome.finding->index = IndexOf(summary_.programs);
+      outcome.finding->input_set = key.input_set;
+      ++summary_.findings;
+      if (observer_.on_finding) outcome.status.Update(observer_.on_finding(*outcome.finding));
     }
-    std::vector<Judgement> judgements(trials.size());
-    for (size_t i = 0; i < trials.size(); ++i) {
-      ASSIGN_OR_RETURN(judgements[i], Judge(trials[i], answers[i], profile_, allocator_, stop_));
-    }
-    return judgements;
-  }
-
-  // Takes the shortest slice that fails in the same way, if there is one.
-  absl::Status Shorten(Finding& finding) {
-    for (Program& slice : Slices(finding.program)) {
-      ASSIGN_OR_RETURN(std::vector<Judgement> judgements, Try({&slice, 1}));
-      if (judgements[0].verdict != finding.judgement.verdict) continue;
-      finding.program = std::move(slice);
-      finding.judgement = std::move(judgements[0]);
-      break;
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Report(Finding finding) {
     ++summary_.failures;
-    RETURN_IF_ERROR(Shorten(finding));
-    finding.signature = SignatureOf(finding.program, finding.judgement.verdict);
-    if (!signatures_.insert(finding.signature).second) return absl::OkStatus();
-    finding.id = IdOf(finding.signature);
-    ++summary_.findings;
-    return observer_.on_finding ? observer_.on_finding(finding) : absl::OkStatus();
+    ++summary_.hits[outcome.id];
+    return outcome.status;
   }
 
   const Block& block_;
-  const Profile& profile_;
-  Target& target_;
+  const std::optional<Generator> generator_;  // Unless there is a template.
+  const minimize::Examiner& examiner_;
   const CampaignObserver& observer_;
-  Allocator& allocator_;
-  const StopToken& stop_;
+  const Clock::time_point start_ = Clock::now();
+  Clock::time_point deadline_ = Clock::time_point::max();  // Of minimizing.
+  minimize::Triage triage_;
   CampaignSummary summary_;
-  std::set<std::string> signatures_;
 };
 
 }  // namespace
@@ -155,7 +207,14 @@ absl::StatusOr<CampaignSummary> RunBlock(const Block& block, const Profile& prof
                                          const CampaignObserver& observer, Allocator& allocator,
                                          const StopToken& stop) {
   RETURN_IF_ERROR(CheckBlock(block));
-  return BlockRun(block, profile, target, observer, allocator, stop).Run();
+  std::optional<Generator> generator;
+  if (!block.user_template) {
+    GeneratorOptions options = block.options;
+    options.support = profile.support;
+    ASSIGN_OR_RETURN(generator, Generator::Make(std::move(options)));
+  }
+  const minimize::Examiner examiner{target, profile, allocator, stop};
+  return BlockRun(block, std::move(generator), examiner, observer).Run();
 }
 
 }  // namespace stridewise

@@ -37,7 +37,8 @@ struct Block {
   int batch_size = 32;  // The most generated programs that the target gets at once.
 
   std::optional<UserTemplate> user_template;  // If set, the programs are its instances.
-  bool keep_template = false;                 // Whether findings stay instances of the template.
+  // Whether the target gets nothing but instances of the template, so that findings are some too.
+  bool keep_template = false;
   // Failures that these explain are counted, not reported.
   std::vector<KnownFinding> known;
   // Whether most programs that would run into a finding again are drawn anew.

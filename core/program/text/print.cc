@@ -20,12 +20,34 @@ std::string Bracketed(const std::vector<std::string>& items) {
   return absl::StrCat("[", absl::StrJoin(items, ", "), "]");
 }
 
+// Writes long runs as Python does: "[0.0] * 4096 + [1.0]". Reading that back copies the list once
+// for each term, so it is done only where the terms are few.
+std::string ListText(const std::vector<std::string>& items) {
+  constexpr ptrdiff_t kShortestRun = 16;
+  constexpr size_t kMostCopies = size_t{1} << 20U;
+  std::vector<std::string> terms;
+  auto loose = items.begin();
+  for (auto run = items.begin(); run != items.end();) {
+    const auto end =
+        std::find_if(run, items.end(), [&](const std::string& item) { return item != *run; });
+    if (end - run >= kShortestRun) {
+      if (loose != run) terms.push_back(Bracketed({loose, run}));
+      terms.push_back(absl::StrCat("[", *run, "] * ", end - run));
+      loose = end;
+    }
+    run = end;
+  }
+  if (loose != items.end() || terms.empty()) terms.push_back(Bracketed({loose, items.end()}));
+  return terms.size() * items.size() <= kMostCopies ? absl::StrJoin(terms, " + ")
+                                                    : Bracketed(items);
+}
+
 std::string ElementsText(const Tensor& tensor) {
   std::vector<std::string> elements;
   for (const Scalar element : ReadElements(tensor)) {
     elements.push_back(ToString(element, tensor.dtype));
   }
-  return Bracketed(elements);
+  return ListText(elements);
 }
 
 // Whether the storage is just what `data=` makes: the elements, and zeros up to the last of them.

@@ -1,0 +1,163 @@
+#include "core/fuzz/minimize/crop.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "core/fuzz/minimize/contents.h"
+#include "core/fuzz/minimize/layouts.h"
+#include "core/fuzz/minimize/values.h"
+
+namespace stridewise::minimize {
+namespace {
+
+// Larger inputs are not searched for unusual values.
+constexpr int64_t kMostScanned = int64_t{1} << 22U;
+constexpr float kFocusScore = 100;
+
+// Calls visit(place) for the elements that `picks` name along each dimension, in row-major order.
+template <typename Visit>
+void ForEachPicked(const Layout& layout, const std::vector<const Dims*>& picks, const Visit& visit,
+                   size_t d = 0, int64_t place = 0) {
+  if (d == picks.size()) return visit(layout.offset + place);
+  for (const int64_t i : *picks[d]) {
+    ForEachPicked(layout, picks, visit, d + 1, place + (i * layout.strides[d]));
+  }
+}
+
+// Picks the slices to keep. Inputs that agree in a dimension, counted from the end, keep the same.
+class Picker {
+ public:
+  Picker(const Draft& draft, Crop crop, const Focus& focus) : crop_(crop) {
+    if (crop != Crop::kNotable) return;
+    for (const Draft::Source& input : draft.inputs) {
+      if (input.role == Draft::Role::kData) Score(input.tensor);
+    }
+    for (size_t d = 0; d < focus.shape.size(); ++d) {
+      ScoresAlong(focus.shape, d)[focus.index[d]] = kFocusScore;
+    }
+  }
+
+  const Dims& Pick(const Dims& shape, size_t d, int64_t count) {
+    const auto [entry, is_new] = picks_.try_emplace({shape.size() - d, shape[d], count});
+    Dims& picked = entry->second;
+    if (!is_new) return picked;
+    if (crop_ == Crop::kNotable && count < shape[d])
+      return picked = Best(ScoresAlong(shape, d), count);
+    picked.resize(count);
+    std::iota(picked.begin(), picked.end(), crop_ == Crop::kBack ? shape[d] - count : 0);
+    return picked;
+  }
+
+ private:
+  std::vector<float>& ScoresAlong(const Dims& shape, size_t d) {
+    return scores_.try_emplace({shape.size() - d, shape[d]}, shape[d]).first->second;
+  }
+
+  void Score(const Tensor& tensor) {
+    const Dims& shape = tensor.layout.shape;
+    if (ElementCount(shape) > kMostScanned) return;
+    std::vector<std::vector<float>*> along;
+    for (size_t d = 0; d < shape.size(); ++d) along.push_back(&ScoresAlong(shape, d));
+    Dims index(shape.size());
+    for (const Scalar element : ReadElements(tensor)) {
+      const float oddity = Oddity(element);
+      for (size_t d = 0; d < shape.size(); ++d) {
+        (*along[d])[index[d]] = std::max((*along[d])[index[d]], oddity);
+      }
+      for (size_t d = shape.size(); d-- > 0 && ++index[d] == shape[d];) index[d] = 0;
+    }
+  }
+
+  // Among equals, those nearest the best of all.
+  static Dims Best(const std::vector<float>& scores, int64_t count) {
+    const int64_t best = std::max_element(scores.begin(), scores.end()) - scores.begin();
+    Dims order(scores.size());
+    std::iota(order.begin(), order.end(), 0);
+    const auto rank = [&](int64_t i) { return std::tuple(-scores[i], std::abs(i - best), i); };
+    std::nth_element(order.begin(), order.begin() + count, order.end(),
+                     [&](int64_t a, int64_t b) { return rank(a) < rank(b); });
+    order.resize(count);
+    std::sort(order.begin(), order.end());
+    return order;
+  }
+
+  Crop crop_;
+  std::map<std::pair<size_t, int64_t>, std::vector<float>> scores_;
+  std::map<std::tuple<size_t, int64_t, int64_t>, Dims> picks_;
+};
+
+std::vector<Scalar> Cropped(const Tensor& tensor, const Dims& shape, Picker& picker) {
+  std::vector<const Dims*> picks;
+  for (size_t d = 0; d < shape.size(); ++d) {
+    picks.push_back(&picker.Pick(tensor.layout.shape, d, shape[d]));
+  }
+  std::vector<Scalar> elements;
+  elements.reserve(ElementCount(shape));
+  ForEachPicked(tensor.layout, picks, [&](int64_t place) {
+    elements.push_back(
+        LoadScalar(tensor.dtype, tensor.buffer->data() + (place * SizeOf(tensor.dtype))));
+  });
+  return elements;
+}
+
+// Neighbours along any one dimension differ, as far as the bound allows.
+std::vector<Scalar> FreshIndices(const Dims& shape, int64_t bound) {
+  std::vector<Scalar> indices(ElementCount(shape));
+  for (int64_t i = 0; i < std::ssize(indices); ++i) {
+    int64_t sum = 0;
+    for (int64_t d = std::ssize(shape) - 1, rest = i; d >= 0; rest /= shape[d--]) {
+      sum += rest % shape[d];
+    }
+    indices[i] = Scalar::Int(bound - 1 - (sum % bound));
+  }
+  return indices;
+}
+
+bool ResizeInput(const Sizing& sizing, size_t input, bool fresh, Picker& picker, Draft& draft) {
+  const Tensor old = draft.inputs[input].tensor;
+  const Dims& shape = sizing.inputs[input];
+  const int64_t bound = sizing.index_bounds[input];
+  if (draft.SharesStorage(input)) {
+    draft.inputs[input].tensor.layout.shape = shape;
+    return true;
+  }
+  if (shape == old.layout.shape && !fresh && bound == 0) return true;
+  std::vector<Scalar> elements;
+  if (!fresh &&
+      std::equal(shape.begin(), shape.end(), old.layout.shape.begin(), std::less_equal())) {
+    elements = Cropped(old, shape, picker);
+    for (Scalar& index : elements) {
+      if (bound > 0 && index.ToInt() >= bound) index = Scalar::Int(index.ToInt() % bound);
+    }
+  } else if (bound > 0) {
+    elements = FreshIndices(shape, bound);
+  } else {
+    elements.resize(ElementCount(shape));
+    for (size_t i = 0; i < elements.size(); ++i) elements[i] = FreshElement(old.dtype, input, i);
+  }
+  const Layout layout = shape == old.layout.shape ? old.layout : Restride(old.layout, shape);
+  return Refill(draft, input, old.dtype, layout, elements);
+}
+
+}  // namespace
+
+bool Resize(const Sizing& sizing, Crop crop, const Focus& focus, Draft& draft) {
+  Picker picker(draft, crop, focus);
+  for (size_t i = 0; i < sizing.inputs.size(); ++i) {
+    if (!ResizeInput(sizing, i, crop == Crop::kFresh, picker, draft)) return false;
+  }
+  for (const auto& [step, param, sizes] : sizing.arguments) {
+    Arg& arg = draft.steps[step].args[param];
+    if (std::holds_alternative<Dims>(arg)) arg = sizes;
+    if (std::holds_alternative<Scalar>(arg)) arg = Scalar::Int(sizes[0]);
+  }
+  return true;
+}
+
+}  // namespace stridewise::minimize

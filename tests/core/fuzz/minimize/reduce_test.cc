@@ -1,0 +1,193 @@
+#include "core/fuzz/reduce.h"
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "tests/core/fuzz/watched_target.h"
+#include "tests/faults/faults.h"
+#include "tests/status_matchers.h"
+
+namespace stridewise {
+namespace {
+
+using faults::AlteredTarget;
+using faults::Kernel;
+using faults::Plant;
+using faults::Site;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+absl::StatusOr<Finding> ReduceText(absl::string_view text, Target& target,
+                                   const Profile& profile = StrictProfile()) {
+  ASSIGN_OR_RETURN(const Program program, ParseProgram(text));
+  ASSIGN_OR_RETURN(const BoundInputs inputs, BindInputs(program));
+  return Reduce({&program, inputs.buffers}, profile, target);
+}
+
+// The minimized program's text, or the error.
+std::string Reduced(absl::string_view text, AlteredTarget target) {
+  const absl::StatusOr<Finding> finding = ReduceText(text, target);
+  return finding.ok() ? PrintProgram(finding->program) : finding.status().ToString();
+}
+
+void Spoil(const Kernel& kernel) {
+  kernel.MapResult([](double y) { return y + 100; });
+}
+
+TEST(ReduceTest, LeavesOneOpOnThePlainestInput) {
+  EXPECT_EQ(Reduced("x = input(f64, [5, 6, 7], strides=[1, 35, 5], offset=3)\n"
+                    "y = (x.transpose(0, 2)[1:] * 0.5).contiguous()\ny.sin_()\n"
+                    "return y.sum(1), y + 1",
+                    AlteredTarget({{"sin", faults::OnFloats, Spoil}})),
+            "x0 = input(f32, [1], data=[0.0])\nt0 = sin(x0)\nreturn t0\n");
+}
+
+TEST(ReduceTest, KeepsTheOneValueThatMatters) {
+  EXPECT_THAT(Reduced("x = input(f32, [40, 30])\nx[17, 11] = nan\nreturn x.amax([0, 1])",
+                      Plant({"amax-loses-nan"})),
+              testing::ContainsRegex(R"(input\(f32, \[[12]\], data=\[.*nan.*\nt0 = amax\(x0\))"));
+}
+
+TEST(ReduceTest, FindsThresholdsAndPrintsLongInputsBriefly) {
+  const auto long_sum = [](const Site& s) { return s.lane_length() > 4096; };
+  EXPECT_EQ(Reduced("x = input(f32, [3, 90, 77])\nreturn x.sum([1, 2])",
+                    AlteredTarget({{"sum", long_sum, Spoil}})),
+            "x = input(f32, [4097], data=[0.0] * 4097)\nt0 = sum(x, [0])\nreturn t0\n");
+  EXPECT_THAT(Reduced("return input(f32, [1003]).sum()", Plant({"sum-drops-vector-tail"})),
+              HasSubstr("[9], data=[0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0]"));
+}
+
+TEST(ReduceTest, ShrinksTiedSizesAndSizeArgumentsTogether) {
+  AlteredTarget target(
+      {{"layer_norm", [](const Site& s) { return s.lane_length() >= 5 && s.node().Has("weight"); },
+        Spoil}});
+  ASSERT_OK_AND_ASSIGN(
+      const Finding finding,
+      ReduceText("x = input(f32, [9, 24])\nw = input(f32, [24])\nb = input(f32, [24])\n"
+                 "return layer_norm(x, [24], w, b, eps=0.5)",
+                 target));
+  EXPECT_THAT(PrintProgram(finding.program), HasSubstr("layer_norm(x, [5], weight=w)"));
+  EXPECT_THAT(finding.program.inputs[0].spec.layout.shape, ElementsAre(5));
+}
+
+TEST(ReduceTest, FoldsViewsIntoAStridedInput) {
+  AlteredTarget target = Plant({"strided-write-is-lost"});
+  ASSERT_OK_AND_ASSIGN(
+      const Finding finding,
+      ReduceText("x = input(f32, [8, 9])\nx.t()[2:5].add_(3)\nreturn x * 2", target));
+  EXPECT_EQ(finding.program.nodes.size(), 1);
+  EXPECT_THAT(finding.signature, HasSubstr("add on f32 with a write in place, a gapped input"));
+}
+
+TEST(ReduceTest, KeepsTheOpsThatMustMeetOutOfHundreds) {
+  std::string text = "x = input(f32, [32, 48])\nw = input(f32, [48])\n";
+  for (int i = 0; i < 100; ++i) {
+    absl::StrAppend(&text, "x = (x + w).flip(", i % 2, ").clamp(-1, 1)\n");
+    if (i == 61) absl::StrAppend(&text, "w = w + x.neg().amax(0)\n");
+  }
+  WatchedTarget target(Plant({"amax-commutes-with-neg"}));
+  ASSERT_OK_AND_ASSIGN(const Finding finding, ReduceText(text + "return x, w", target));
+  EXPECT_EQ(finding.signature, "wrong_result in neg, amax on f32");
+  EXPECT_EQ(finding.original.nodes.size(), 303);
+  EXPECT_LE(target.calls, 40);
+}
+
+TEST(ReduceTest, DoesNotSlipToAnotherError) {
+  WatchedTarget target(Plant({}), [](absl::Span<const Trial> trials, std::vector<Answer>& answers) {
+    for (size_t i = 0; i < trials.size(); ++i) {
+      const Program& program = *trials[i].program;
+      if (!HasOp(program, "exp")) continue;
+      const int64_t count = ElementCount(program[program.outputs[0]].layout.shape);
+      answers[i] = {Outcome::kError,
+                    count < 6 ? "too short" : absl::StrCat("no tile for ", count, " f32\nlog ", i)};
+    }
+    return absl::OkStatus();
+  });
+  ASSERT_OK_AND_ASSIGN(const Finding finding, ReduceText("return input(f32, [20]).exp()", target));
+  EXPECT_THAT(finding.judgement.message, HasSubstr("no tile for 6"));
+  EXPECT_EQ(finding.signature, "error in exp on f32: no tile for");
+}
+
+TEST(ReduceTest, DoesNotSlipToABugThatPlainerValuesMeet) {
+  const faults::Alteration permuted = {
+      "argmax", [](const Site& s) { return faults::IsPermuted(s.layout()); },
+      [](const Kernel& k) { k.RedoReading(0, faults::AsIfContiguous(k.layout())); }};
+  AlteredTarget both({permuted, faults::FaultNamed("argmax-takes-last-tie").alteration});
+  ASSERT_OK_AND_ASSIGN(
+      const Finding finding,
+      ReduceText(
+          "x = input(f32, [2, 3], strides=[1, 2], data=[1, 9, 2, 3, 4, 5])\nreturn argmax(x)",
+          both));
+  EXPECT_THAT(finding.signature, HasSubstr("a permuted input"));
+  EXPECT_EQ(VerdictOnText(AlteredTarget({permuted}), finding.program).value(),
+            Verdict::kWrongResult);
+}
+
+TEST(ReduceTest, NeverAsksForWhatIsUnspecifiedOrUnsupported) {
+  Profile profile = StrictProfile();
+  profile.support.sizes.low = 3;
+  profile.support.layouts = EnumSet<LayoutKind>::None();
+  profile.support.layouts.Add(LayoutKind::kContiguous);
+  const auto check = [&](absl::Span<const Trial> trials, std::vector<Answer>& answers) {
+    for (size_t i = 0; i < trials.size(); ++i) {
+      EXPECT_THAT(Admits(profile.support, *trials[i].program), IsOk());
+      EXPECT_EQ(answers[i].message, "");  // As for a divisor of zero.
+      if (HasOp(*trials[i].program, "remainder")) answers[i] = {Outcome::kError, "no"};
+    }
+    return absl::OkStatus();
+  };
+  WatchedTarget target(Plant({}), check);
+  ASSERT_OK_AND_ASSIGN(const Finding finding,
+                       ReduceText("a = input(i32, [6, 5])\nb = input(i32, [5, 6], low=1, high=9)\n"
+                                  "return remainder(a.t(), b)",
+                                  target, profile));
+  EXPECT_THAT(finding.program.inputs[0].spec.layout.shape, ElementsAre(3));
+}
+
+TEST(ReduceTest, SpendsFewTimeoutsOnAHang) {
+  WatchedTarget target(Plant({"topk-hangs-on-k-0"}));
+  ASSERT_OK_AND_ASSIGN(const Finding finding,
+                       ReduceText("x = input(f16, [300, 7, 50], strides=[1, 300, 2100])\n"
+                                  "v, i = topk(x.abs() + 1, 0, dim=-2)\nreturn v * 2, i",
+                                  target));
+  EXPECT_EQ(finding.signature, "hang in topk");
+  EXPECT_LE(target.hangs, 13);
+}
+
+TEST(ReduceTest, MinimizesAFlakyFailureAndSaysHowOftenItRecurs) {
+  int seen = 0;
+  WatchedTarget target(Plant({}),
+                       [&](absl::Span<const Trial> trials, std::vector<Answer>& answers) {
+                         for (size_t i = 0; i < trials.size(); ++i) {
+                           if (HasOp(*trials[i].program, "cos") && ++seen % 4 == 0)
+                             answers[i] = {Outcome::kError, "race"};
+                         }
+                         return absl::OkStatus();
+                       });
+  ASSERT_OK_AND_ASSIGN(const Finding finding,
+                       ReduceText("x = input(f64, [9, 4])\nreturn (x + 1).cos().sum(0)", target));
+  EXPECT_EQ(finding.signature, "error in cos on f32: race");
+  EXPECT_EQ(4 * finding.reproduced, finding.reruns);
+  EXPECT_THAT(finding.note, HasSubstr("flaky"));
+}
+
+TEST(ReduceTest, GivesEveryPlantedFaultAProgramThatShowsItAndIsNoLonger) {
+  for (const faults::Fault& fault : faults::AllFaults()) {
+    SCOPED_TRACE(fault.name);
+    AlteredTarget target = Plant({fault.name});
+    ASSERT_OK_AND_ASSIGN(const Finding finding, ReduceText(fault.witness, target));
+    EXPECT_LE(finding.program.nodes.size(), finding.original.nodes.size());
+    EXPECT_EQ(VerdictOnText(target, finding.program).value(), finding.original_judgement.verdict);
+    EXPECT_EQ(VerdictOnText(Plant({}), finding.program).value(), Verdict::kPass);
+  }
+}
+
+TEST(ReduceTest, RefusesAProgramThatPasses) {
+  AlteredTarget target;
+  EXPECT_THAT(ReduceText("return input(f32, [2]).exp()", target),
+              StatusIs(absl::StatusCode::kFailedPrecondition, HasSubstr("does not fail")));
+}
+
+}  // namespace
+}  // namespace stridewise
