@@ -61,12 +61,12 @@ absl::StatusOr<Object> ToWhole(Tracer& /*tracer*/, Given given) {
 }
 
 template <double (*kFunction)(double)>
-absl::StatusOr<Object> RealFunction(Tracer& /*tracer*/, Given given) {
+absl::StatusOr<Object> RealFunction(Tracer& tracer, Given given) {
   ASSIGN_OR_RETURN(const Number number, NumberIn(given[0]));
   const double x = ToDouble(number);
   const double y = kFunction(x);
   if (std::isfinite(y) || std::isnan(x) || (std::isinf(x) && std::isinf(y))) return Number(y);
-  return Invalid(ToString(Scalar::Float(x)), " is out of range");
+  return tracer.Misfit(Invalid(ToString(Scalar::Float(x)), " is out of range"));
 }
 
 absl::StatusOr<Object> Length(Tracer& tracer, Given given) {
@@ -75,9 +75,8 @@ absl::StatusOr<Object> Length(Tracer& tracer, Given given) {
   }
   const auto* tensor = As<ValueId>(given[0]);
   if (tensor == nullptr) return Invalid(Describe(given[0]), " has no length");
-  const Dims& shape = tracer[*tensor].layout.shape;
-  if (shape.empty()) return Invalid("a 0-d tensor has no length");
-  return IntObject(shape[0]);
+  if (tracer.RankOf(*tensor) == 0) return tracer.Misfit(Invalid("a 0-d tensor has no length"));
+  return tracer.Size(*tensor, 0);
 }
 
 template <bool kIsList>
@@ -149,7 +148,7 @@ absl::StatusOr<Object> CallBuiltin(Tracer& tracer, const Builtin& builtin,
   if (given.size() > builtin.most_arguments || !arguments.keywords.empty()) {
     return Invalid(builtin.name, ": too many arguments");
   }
-  absl::StatusOr<Object> result = builtin.call(tracer, given);
+  absl::StatusOr<Object> result = tracer.Invoke(builtin, given);
   if (result.ok()) return result;
   return Invalid(builtin.name, ": ", result.status().message());
 }

@@ -27,6 +27,16 @@ absl::Span<const Expression> Subscripted(const Expression& target) {
   return absl::MakeConstSpan(target.children).first(target.children.size() - 1);
 }
 
+absl::Status CheckOnlyPositional(absl::string_view function, const Expression& call) {
+  if (call.children.empty()) return Invalid(function, ": an argument is missing");
+  for (const Expression& argument : call.children) {
+    if (argument.kind == Expression::Kind::kKeyword) {
+      return Invalid(function, ": there is no parameter ", Quote(argument.word));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<ValueIds> Evaluator::Run(const Block& block) {
@@ -98,8 +108,8 @@ absl::Status Evaluator::Unpack(const Expression& targets, const Object& value) {
   const int64_t wanted = std::ssize(targets.children) - (has_star ? 1 : 0);
   const int64_t spare = std::ssize(items) - wanted;
   if (has_star ? spare < 0 : spare != 0) {
-    return Invalid("cannot unpack ", Describe(value), " of length ", items.size(), " into ", wanted,
-                   wanted == 1 ? " name" : " names");
+    return tracer_.Misfit(Invalid("cannot unpack ", Describe(value), " of length ", items.size(),
+                                  " into ", wanted, wanted == 1 ? " name" : " names"));
   }
   auto next = items.begin();
   for (const Expression& target : targets.children) {
@@ -123,7 +133,7 @@ absl::Status Evaluator::Flatten(const Object& returned, ValueIds& outputs) {
   const Sequence* sequence = AsSequence(returned);
   if (sequence == nullptr) {
     return Invalid("a program returns tensors, not ", Describe(returned),
-                   As<Number>(returned) != nullptr ? "; full([], number) makes one" : "");
+                   IsNumeric(returned) ? "; full([], number) makes one" : "");
   }
   RETURN_IF_ERROR(tracer_.Spend(sequence->items.size()));
   for (const Object& item : sequence->items) RETURN_IF_ERROR(Flatten(item, outputs));
@@ -225,12 +235,12 @@ absl::StatusOr<Object> Evaluator::EvaluateSlice(const Expression& slice) {
   ASSIGN_OR_RETURN(const Object stop, Evaluate(slice.children[1]));
   ASSIGN_OR_RETURN(const Object step, Evaluate(slice.children[2]));
   tracer_.MoveTo(slice.position);
-  return MakeSlice(start, stop, step);
+  return MakeSlice(tracer_, start, stop, step);
 }
 
 absl::StatusOr<bool> Evaluator::Test(const Object& condition, Position position) {
   tracer_.MoveTo(position);
-  return IsTrue(condition);
+  return tracer_.Test(condition);
 }
 
 absl::StatusOr<Object> Evaluator::EvaluateComparison(const Expression& comparison) {
@@ -261,7 +271,7 @@ absl::StatusOr<Object> Evaluator::TakeStep(const Object& value, const Expression
   if (step.kind == Expression::Kind::kAttribute) return GetAttribute(tracer_, value, step.word);
   if (step.kind == Expression::Kind::kCall) return CallObject(value, step);
   if (step.op == Operator::kAnd || step.op == Operator::kOr) {
-    ASSIGN_OR_RETURN(const bool holds, IsTrue(value));
+    ASSIGN_OR_RETURN(const bool holds, tracer_.Test(value));
     return holds == (step.op == Operator::kOr) ? value : Evaluate(step.children[0]);
   }
   ASSIGN_OR_RETURN(const Object operand, Evaluate(step.children[0]));
@@ -273,8 +283,70 @@ absl::StatusOr<Object> Evaluator::TakeStep(const Object& value, const Expression
 absl::StatusOr<Object> Evaluator::CallObject(const Object& callee, const Expression& call) {
   const auto* function = As<Function>(callee);
   if (function == nullptr) return Invalid("this is ", Describe(callee), ", which cannot be called");
+  if (function->name == "one_of") return EvaluateOneOf(call);
+  if (function->name == "require") return EvaluateRequire(call);
   ASSIGN_OR_RETURN(Arguments arguments, EvaluateArguments(call));
   return CallFunction(tracer_, *function, std::move(arguments));
+}
+
+// Only the chosen alternative is evaluated, so the others add no ops and no inputs.
+absl::StatusOr<Object> Evaluator::EvaluateOneOf(const Expression& call) {
+  RETURN_IF_ERROR(CheckOnlyPositional("one_of", call));
+  std::vector<Object> values;
+  std::vector<const Expression*> unevaluated;  // Null for an item of a spread sequence.
+  for (const Expression& argument : call.children) {
+    if (IsStarred(argument)) {
+      RETURN_IF_ERROR(AppendItem(argument, values));
+      unevaluated.resize(values.size());
+    } else {
+      values.emplace_back();
+      unevaluated.push_back(&argument);
+    }
+  }
+  tracer_.MoveTo(call.position);
+  if (values.empty()) return Invalid("one_of: there is nothing to choose from");
+  ASSIGN_OR_RETURN(const size_t chosen, tracer_.Choose(values.size()));
+  if (unevaluated[chosen] != nullptr) {
+    ASSIGN_OR_RETURN(values[chosen], Evaluate(*unevaluated[chosen]));
+  }
+  tracer_.MoveTo(call.position);
+  return tracer_.Chosen(std::move(values[chosen]));
+}
+
+absl::StatusOr<Object> Evaluator::EvaluateRequire(const Expression& call) {
+  RETURN_IF_ERROR(CheckOnlyPositional("require", call));
+  for (const Expression& condition : call.children) {
+    RETURN_IF_ERROR(RequireAll(condition, call.position));
+  }
+  return None();
+}
+
+absl::Status Evaluator::RequireAll(const Expression& condition, Position call) {
+  const auto require = [&](const absl::StatusOr<Object>& holds) {
+    if (!holds.ok()) return holds.status();
+    tracer_.MoveTo(call);
+    return tracer_.Require(*holds);
+  };
+  const absl::Span<const Expression> links = condition.children;
+  if (condition.kind == Expression::Kind::kComparison) {
+    ASSIGN_OR_RETURN(Object left, Evaluate(links[0]));
+    for (const Expression& step : links.subspan(1)) {
+      ASSIGN_OR_RETURN(Object right, Evaluate(step.children[0]));
+      tracer_.MoveTo(step.position);
+      RETURN_IF_ERROR(require(ApplyBinary(tracer_, step.op, left, right)));
+      left = std::move(right);
+    }
+    return absl::OkStatus();
+  }
+  if (condition.kind != Expression::Kind::kChain) return require(Evaluate(condition));
+  size_t head = links.size();
+  while (head > 1 && links[head - 1].op == Operator::kAnd) --head;
+  RETURN_IF_ERROR(head == 1 ? RequireAll(links[0], call)
+                            : require(EvaluateChain(links.first(head))));
+  for (const Expression& step : links.subspan(head)) {
+    RETURN_IF_ERROR(RequireAll(step.children[0], call));
+  }
+  return absl::OkStatus();
 }
 
 // Leaves the tracer at the call.

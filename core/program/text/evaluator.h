@@ -38,6 +38,10 @@ class Evaluator {
   absl::StatusOr<Object> EvaluateChain(absl::Span<const Expression> links);
   absl::StatusOr<Object> TakeStep(const Object& value, const Expression& step);
   absl::StatusOr<Object> CallObject(const Object& callee, const Expression& call);
+  absl::StatusOr<Object> EvaluateOneOf(const Expression& call);
+  absl::StatusOr<Object> EvaluateRequire(const Expression& call);
+  // Requires each part of a conjunction on its own. `call` is where the `require` stands.
+  absl::Status RequireAll(const Expression& condition, Position call);
   absl::StatusOr<Arguments> EvaluateArguments(const Expression& call);
   absl::Status AppendItem(const Expression& item, std::vector<Object>& items);
   absl::StatusOr<bool> Test(const Object& condition, Position position);

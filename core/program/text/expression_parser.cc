@@ -35,27 +35,17 @@ struct Ranked {
 };
 
 constexpr auto kInfixes = std::to_array<Ranked>({
-    {Operator::kOr, kDisjunction},
-    {Operator::kAnd, kConjunction},
-    {Operator::kEqual, kComparison},
-    {Operator::kNotEqual, kComparison},
-    {Operator::kLess, kComparison},
-    {Operator::kLessEqual, kComparison},
-    {Operator::kGreater, kComparison},
-    {Operator::kGreaterEqual, kComparison},
-    {Operator::kIs, kComparison},
-    {Operator::kBitOr, kBitwiseOr},
-    {Operator::kBitXor, kBitwiseXor},
-    {Operator::kBitAnd, kBitwiseAnd},
-    {Operator::kShiftLeft, kShift},
-    {Operator::kShiftRight, kShift},
-    {Operator::kAdd, kSum},
-    {Operator::kSubtract, kSum},
-    {Operator::kMultiply, kProduct},
-    {Operator::kDivide, kProduct},
-    {Operator::kFloorDivide, kProduct},
-    {Operator::kModulo, kProduct},
-    {Operator::kMatmul, kProduct},
+    {Operator::kOr, kDisjunction},     {Operator::kAnd, kConjunction},
+    {Operator::kEqual, kComparison},   {Operator::kNotEqual, kComparison},
+    {Operator::kLess, kComparison},    {Operator::kLessEqual, kComparison},
+    {Operator::kGreater, kComparison}, {Operator::kGreaterEqual, kComparison},
+    {Operator::kIs, kComparison},      {Operator::kIn, kComparison},
+    {Operator::kBitOr, kBitwiseOr},    {Operator::kBitXor, kBitwiseXor},
+    {Operator::kBitAnd, kBitwiseAnd},  {Operator::kShiftLeft, kShift},
+    {Operator::kShiftRight, kShift},   {Operator::kAdd, kSum},
+    {Operator::kSubtract, kSum},       {Operator::kMultiply, kProduct},
+    {Operator::kDivide, kProduct},     {Operator::kFloorDivide, kProduct},
+    {Operator::kModulo, kProduct},     {Operator::kMatmul, kProduct},
     {Operator::kPower, kExponent},
 });
 
@@ -69,6 +59,12 @@ const Ranked* OperatorAt(const TokenStream& tokens, absl::Span<const Ranked> tab
     if (tokens.At(Spelling(entry.op))) return &entry;
   }
   return nullptr;
+}
+
+const Ranked* InfixAt(const TokenStream& tokens) {
+  static constexpr Ranked kNotIn = {Operator::kNotIn, kComparison};
+  if (tokens.At("not") && tokens.PeekNext().spelling == "in") return &kNotIn;
+  return OperatorAt(tokens, kInfixes);
 }
 
 Expression Wrap(Kind kind, Position position, Expression child) {
@@ -189,9 +185,10 @@ absl::Status ExpressionParser::CheckLength() const {
 absl::StatusOr<Expression> ExpressionParser::ParseOperators(int precedence) {
   ASSIGN_OR_RETURN(Expression left, ParsePrefixed());
   std::optional<Kind> open;  // What `left` is, once this loop has made it.
-  while (const Ranked* infix = OperatorAt(tokens_, kInfixes)) {
+  while (const Ranked* infix = InfixAt(tokens_)) {
     if (infix->precedence < precedence) break;
     const Position position = tokens_.Take().position;
+    if (infix->op == Operator::kNotIn) tokens_.Take();
     const bool negated = infix->op == Operator::kIs && tokens_.TakeIf("not");
     ASSIGN_OR_RETURN(Expression right,
                      ParseNested(infix->precedence == kExponent ? kSign : infix->precedence + 1));

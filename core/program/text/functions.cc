@@ -1,13 +1,14 @@
 #include "core/program/text/functions.h"
 
 #include <array>
-#include <cmath>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "core/ops/spelling.h"
 #include "core/program/text/builtins.h"
-#include "core/program/text/indexing.h"
 #include "core/program/text/input_call.h"
+#include "core/program/text/methods.h"
+#include "core/program/text/size_calls.h"
 #include "core/status/macros.h"
 
 namespace stridewise::text {
@@ -26,97 +27,8 @@ constexpr auto kNicknames = std::to_array<std::pair<absl::string_view, DType>>({
     {"double", DType::kF64},
 });
 
-// A call of a tensor's method that is not an op.
-struct MethodCall {
-  Tracer& tracer;
-  ValueId self;
-  Value value;
-  Object argument;  // None if there is none.
-};
-
-absl::StatusOr<Object> OneOrAll(const MethodCall& call, const Dims& dims) {
-  if (As<None>(call.argument) != nullptr) return call.tracer.MakeTuple(dims);
-  const std::optional<int64_t> dim = AsIndex(call.argument);
-  if (!dim) return Invalid("dim must be an integer, not ", Describe(call.argument));
-  const int64_t rank = std::ssize(dims);
-  if (*dim >= -rank && *dim < rank) return IntObject(dims[*dim < 0 ? *dim + rank : *dim]);
-  return Invalid("dim ", *dim, " is out of range for shape ", ToString(call.value.layout.shape));
-}
-
-absl::StatusOr<Object> CastLike(const MethodCall& call) {
-  const auto* other = As<ValueId>(call.argument);
-  const std::optional<DType> dtype = other ? call.tracer[*other].dtype : AsDType(call.argument);
-  if (!dtype) return Invalid("expected a dtype or a tensor, not ", Describe(call.argument));
-  return call.tracer.Apply("to", {call.self, *dtype});
-}
-
-absl::StatusOr<Object> IfQuantized(const MethodCall& call, Object answer) {
-  if (IsQuantized(call.value.dtype)) return answer;
-  return Invalid("only a quantized tensor has a scale and a zero point, and this one is ",
-                 Name(call.value.dtype));
-}
-
-struct Method {
-  absl::string_view name;
-  absl::string_view parameter;  // Empty if it takes no argument.
-  absl::StatusOr<Object> (*call)(const MethodCall&);
-};
-
-using Returned = absl::StatusOr<Object>;
-
-constexpr auto kMethods = std::to_array<Method>({
-    {"size", "dim", [](const MethodCall& c) { return OneOrAll(c, c.value.layout.shape); }},
-    {"stride", "dim", [](const MethodCall& c) { return OneOrAll(c, c.value.layout.strides); }},
-    {"dim", "", [](const MethodCall& c) -> Returned { return IntObject(c.value.layout.rank()); }},
-    {"numel", "",
-     [](const MethodCall& c) -> Returned { return IntObject(ElementCount(c.value.layout.shape)); }},
-    {"storage_offset", "",
-     [](const MethodCall& c) -> Returned { return IntObject(c.value.layout.offset); }},
-    {"element_size", "",
-     [](const MethodCall& c) -> Returned { return IntObject(SizeOf(c.value.dtype)); }},
-    {"is_contiguous", "",
-     [](const MethodCall& c) -> Returned { return Number(IsContiguous(c.value.layout)); }},
-    {"is_floating_point", "",
-     [](const MethodCall& c) -> Returned { return Number(IsFloat(c.value.dtype)); }},
-    {"q_scale", "",
-     [](const MethodCall& c) { return IfQuantized(c, Number(c.value.quantization.scale)); }},
-    {"q_zero_point", "",
-     [](const MethodCall& c) {
-       return IfQuantized(c, IntObject(c.value.quantization.zero_point));
-     }},
-    {"type", "dtype", CastLike},
-    {"type_as", "other", CastLike},
-    {"detach", "", [](const MethodCall& c) -> Returned { return NewView(c.tracer, c.self); }},
-    {"cpu", "", [](const MethodCall& c) -> Returned { return c.self; }},
-    {"cuda", "", [](const MethodCall& c) -> Returned { return c.self; }},
-});
-
-const Method* FindMethod(absl::string_view name) {
-  for (const Method& method : kMethods) {
-    if (method.name == name) return &method;
-  }
-  return nullptr;
-}
-
-// The tensor is the first positional argument.
-absl::StatusOr<Object> CallMethod(Tracer& tracer, const Method& method, Arguments arguments) {
-  std::vector<Object>& given = arguments.positional;
-  if (given.empty() || As<ValueId>(given[0]) == nullptr) {
-    if (method.name == "dim") return Invalid("dim: templates are not supported yet; give a size");
-    return Invalid(method.name, ": the first argument must be a tensor");
-  }
-  for (const Keyword& keyword : arguments.keywords) {
-    if (keyword.name != method.parameter) {
-      return Invalid(method.name, ": there is no parameter ", Quote(keyword.name));
-    }
-    given.push_back(keyword.value);
-  }
-  if (given.size() > (method.parameter.empty() ? 1 : 2)) {
-    return Invalid(method.name, ": too many arguments");
-  }
-  const ValueId self = std::get<ValueId>(given[0]);
-  return method.call({tracer, self, tracer[self], given.size() == 2 ? given[1] : None()});
-}
+// Every program has these beside the ops. The evaluator itself makes the calls of the last two.
+constexpr std::array kDeclarations = {"input", "dim", "one_of", "require"};
 
 // x.to(other) means other's dtype. A device means nothing: the request chooses that.
 absl::StatusOr<Object> CallTo(Tracer& tracer, Arguments arguments) {
@@ -127,7 +39,7 @@ absl::StatusOr<Object> CallTo(Tracer& tracer, Arguments arguments) {
     given.erase(given.begin() + 1);
   }
   if (given.size() > 1 && As<ValueId>(given[1]) != nullptr) {
-    given[1] = tracer[std::get<ValueId>(given[1])].dtype;
+    given[1] = tracer.DTypeOf(std::get<ValueId>(given[1]));
   }
   if (given.size() == 1 && As<ValueId>(given[0]) != nullptr && arguments.keywords.empty()) {
     return given[0];
@@ -164,17 +76,18 @@ std::optional<DType> DTypeNicknamed(absl::string_view name) {
 bool HasFunction(Scope scope, absl::string_view name) {
   if (FindBuiltin(scope, name) != nullptr) return true;
   if (scope == Scope::kMath) return false;
-  if (scope == Scope::kGlobal && name == "input") return true;
+  if (scope == Scope::kGlobal && absl::c_linear_search(kDeclarations, name)) return true;
   if (scope == Scope::kMethod && DTypeNicknamed(name)) return true;
-  return IsOpName(name) || FindMethod(name) != nullptr;
+  return IsOpName(name) || IsMethodName(name);
 }
 
 std::vector<std::string> FunctionNames(Scope scope) {
   std::vector<std::string> names = scope == Scope::kMath ? std::vector<std::string>() : OpNames();
   for (const Builtin& builtin : Builtins(scope)) names.emplace_back(builtin.name);
-  if (scope == Scope::kGlobal) names.emplace_back("input");
+  if (scope == Scope::kGlobal)
+    names.insert(names.end(), kDeclarations.begin(), kDeclarations.end());
   if (scope == Scope::kMethod) {
-    for (const Method& method : kMethods) names.emplace_back(method.name);
+    for (const absl::string_view method : MethodNames()) names.emplace_back(method);
     for (const auto& nickname : kNicknames) names.emplace_back(nickname.first);
   }
   return names;
@@ -188,6 +101,10 @@ absl::StatusOr<Object> CallFunction(Tracer& tracer, const Function& function, Ar
     return CallBuiltin(tracer, *builtin, arguments);
   }
   if (name == "input") return DeclareInput(tracer, arguments, "");
+  if (name == "dim" && function.scope == Scope::kGlobal &&
+      (arguments.positional.empty() || !StartsWithTensor(arguments))) {
+    return DeclareSize(tracer, arguments);
+  }
   std::erase_if(arguments.keywords,
                 [](const Keyword& keyword) { return keyword.name == "device"; });
   if (function.scope == Scope::kMethod) {
@@ -198,9 +115,8 @@ absl::StatusOr<Object> CallFunction(Tracer& tracer, const Function& function, Ar
     }
   }
   if (name == "to") return CallTo(tracer, std::move(arguments));
-  if (const Method* method = FindMethod(name)) {
-    return CallMethod(tracer, *method, std::move(arguments));
-  }
+  if (name == "split") return CallSplit(tracer, std::move(arguments));
+  if (IsMethodName(name)) return CallMethod(tracer, name, std::move(arguments));
   return tracer.CallOp(name, arguments);
 }
 

@@ -8,7 +8,8 @@
 namespace stridewise::text {
 
 // start:stop:step, each of which is an integer or None.
-absl::StatusOr<Slice> MakeSlice(const Object& start, const Object& stop, const Object& step);
+absl::StatusOr<Slice> MakeSlice(Tracer& tracer, const Object& start, const Object& stop,
+                                const Object& step);
 
 // container[index]. Of a tensor it is a view.
 absl::StatusOr<Object> GetItem(Tracer& tracer, const Object& container, const Object& index);

@@ -12,11 +12,6 @@
 namespace stridewise::text {
 namespace {
 
-// None where left out.
-struct InputArguments {
-  Object dtype, shape, strides, offset, data, storage, low, high, density, base, scale, zero_point;
-};
-
 constexpr auto kInputParameters = std::to_array<std::pair<const char*, Object InputArguments::*>>({
     {"dtype", &InputArguments::dtype},
     {"shape", &InputArguments::shape},
@@ -32,7 +27,22 @@ constexpr auto kInputParameters = std::to_array<std::pair<const char*, Object In
     {"zero_point", &InputArguments::zero_point},
 });
 
-bool IsGiven(const Object& argument) { return As<None>(argument) == nullptr; }
+// In the order of OpenStrides.
+constexpr std::array kStrideWords = {"contiguous", "any", "last_contiguous"};
+
+template <typename T>
+absl::StatusOr<T> NamingInput(absl::StatusOr<T> result) {
+  if (result.ok()) return result;
+  return absl::Status(result.status().code(), absl::StrCat("input: ", result.status().message()));
+}
+
+absl::StatusOr<OpenStrides> StridesNamed(absl::string_view word) {
+  const std::vector<std::string> words(kStrideWords.begin(), kStrideWords.end());
+  const auto found = std::find(words.begin(), words.end(), word);
+  if (found != words.end()) return static_cast<OpenStrides>(found - words.begin());
+  return Invalid("strides must be a list of integers, or one of \"", absl::StrJoin(words, "\", \""),
+                 "\", not ", Quote(word), SuggestName(word, words));
+}
 
 absl::StatusOr<InputArguments> MatchInputArguments(const Arguments& arguments) {
   std::vector<std::string> names;
@@ -54,6 +64,13 @@ absl::StatusOr<InputArguments> MatchInputArguments(const Arguments& arguments) {
     if (IsGiven(slot)) return Invalid(Quote(name), " is given twice");
     slot = value;
   }
+  if (!AsDType(matched.dtype) || !IsGiven(matched.shape)) {
+    return Invalid("it takes a dtype and a shape, as in input(f32, [2, 3])");
+  }
+  if (const auto* word = As<absl::string_view>(matched.strides)) {
+    ASSIGN_OR_RETURN(matched.open_strides, StridesNamed(*word));
+    matched.strides = None();
+  }
   return matched;
 }
 
@@ -68,9 +85,6 @@ absl::StatusOr<Layout> DeclaredLayout(const InputArguments& given) {
   ASSIGN_OR_RETURN(const Dims shape, ToDims(given.shape, "the shape"));
   RETURN_IF_ERROR(CheckShape(shape));
   Layout layout = ContiguousLayout(shape);
-  if (As<absl::string_view>(given.strides) != nullptr) {
-    return Invalid("strides must be a list of integers; templates are not supported yet");
-  }
   if (IsGiven(given.strides)) {
     ASSIGN_OR_RETURN(layout.strides, ToDims(given.strides, "strides"));
   }
@@ -161,15 +175,10 @@ absl::StatusOr<std::optional<int>> DeclaredBase(Tracer& tracer, const Object& ba
   return Invalid("base must be an earlier input");
 }
 
-absl::StatusOr<InputSpec> DeclaredSpec(Tracer& tracer, const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const InputArguments given, MatchInputArguments(arguments));
-  const std::optional<DType> dtype = AsDType(given.dtype);
-  if (!dtype || !IsGiven(given.shape)) {
-    return Invalid("it takes a dtype and a shape, as in input(f32, [2, 3])");
-  }
-  InputSpec spec{.dtype = *dtype};
+absl::StatusOr<InputSpec> ReadSpec(Tracer& tracer, const InputArguments& given) {
+  InputSpec spec{.dtype = *AsDType(given.dtype)};
   ASSIGN_OR_RETURN(spec.layout, DeclaredLayout(given));
-  ASSIGN_OR_RETURN(spec.quantization, DeclaredQuantization(given, *dtype));
+  ASSIGN_OR_RETURN(spec.quantization, DeclaredQuantization(given, spec.dtype));
   ASSIGN_OR_RETURN(spec.base, DeclaredBase(tracer, given.base));
   ASSIGN_OR_RETURN(spec.contents, DeclaredContents(tracer, given, spec));
   ASSIGN_OR_RETURN(spec.low, OptionalNumber(given.low, "low"));
@@ -181,14 +190,16 @@ absl::StatusOr<InputSpec> DeclaredSpec(Tracer& tracer, const Arguments& argument
 
 }  // namespace
 
+const char* Name(OpenStrides strides) { return kStrideWords[static_cast<size_t>(strides)]; }
+
+absl::StatusOr<InputSpec> DeclaredSpec(Tracer& tracer, const InputArguments& given) {
+  return NamingInput(ReadSpec(tracer, given));
+}
+
 absl::StatusOr<ValueId> DeclareInput(Tracer& tracer, const Arguments& arguments,
                                      absl::string_view variable) {
-  absl::StatusOr<InputSpec> spec = DeclaredSpec(tracer, arguments);
-  if (!spec.ok()) {
-    return absl::Status(spec.status().code(), absl::StrCat("input: ", spec.status().message()));
-  }
-  spec->name = tracer.NewInputName(variable);
-  return tracer.builder().AddInput(*std::move(spec));
+  ASSIGN_OR_RETURN(const InputArguments given, NamingInput(MatchInputArguments(arguments)));
+  return tracer.AddInput(given, tracer.NewInputName(variable));
 }
 
 }  // namespace stridewise::text

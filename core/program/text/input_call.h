@@ -1,11 +1,27 @@
 // `input(...)`, which declares a tensor.
 #pragma once
 
+#include <cstdint>
+
 #include "absl/status/statusor.h"
 #include "core/program/text/object.h"
 #include "core/program/text/tracer.h"
 
 namespace stridewise::text {
+
+enum class OpenStrides : uint8_t { kNone, kAny, kLastContiguous };
+// The word that `strides=` takes for it.
+const char* Name(OpenStrides strides);
+
+// None where left out.
+struct InputArguments {
+  Object dtype, shape, strides, offset, data, storage, low, high, density, base, scale, zero_point;
+  // What a word given as `strides` leaves open. `strides` is then None.
+  OpenStrides open_strides = OpenStrides::kNone;
+};
+
+// What `given` declares, but for the name. It holds no symbols.
+absl::StatusOr<InputSpec> DeclaredSpec(Tracer& tracer, const InputArguments& given);
 
 // input(dtype, shape, strides=None, offset=0, data=None, storage=None, low=None, high=None,
 //       density=None, base=None). `variable` is what it is assigned to, if anything.

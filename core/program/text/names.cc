@@ -49,7 +49,6 @@ struct Refusal {
 };
 
 constexpr auto kRefusals = std::to_array<Refusal>({
-    {"one_of require", "templates are not supported yet; give fixed sizes and dtypes"},
     {"qint32 quint4x2 quint2x4", "the quantized dtypes are qu8 and qi8"},
     {"quantize_per_channel quantize_per_tensor_dynamic",
      "a quantized tensor has one fixed scale and zero point; use quantize_per_tensor"},
@@ -66,12 +65,11 @@ constexpr auto kTensorAttributes = std::to_array<absl::string_view>(
     {"T", "mT", "shape", "dtype", "ndim", "device", "is_quantized"});
 
 absl::StatusOr<Object> TensorAttribute(Tracer& tracer, ValueId tensor, absl::string_view name) {
-  const Value value = tracer[tensor];
-  const int rank = value.layout.rank();
-  if (name == "shape") return tracer.MakeTuple(value.layout.shape);
-  if (name == "dtype") return value.dtype;
+  const int rank = tracer.RankOf(tensor);
+  if (name == "shape") return tracer.ShapeOf(tensor);
+  if (name == "dtype") return tracer.DTypeOf(tensor);
   if (name == "ndim") return IntObject(rank);
-  if (name == "is_quantized") return Number(IsQuantized(value.dtype));
+  if (name == "is_quantized") return Number(IsQuantized(tracer.DTypeOf(tensor)));
   if (name == "device") return absl::string_view("cpu");
   if (name == "T" || (name == "mT" && rank == 0)) {
     Dims reversed(rank);
@@ -79,7 +77,9 @@ absl::StatusOr<Object> TensorAttribute(Tracer& tracer, ValueId tensor, absl::str
     return tracer.Apply("permute", {tensor, reversed});
   }
   if (name == "mT") {
-    if (rank == 1) return Invalid("mT: shape ", ToString(value.layout.shape), " is not a matrix");
+    if (rank == 1) {
+      return tracer.Misfit(Invalid("mT: shape ", tracer.DescribeShape(tensor), " is not a matrix"));
+    }
     return tracer.Apply("transpose", {tensor, Scalar::Int(-2), Scalar::Int(-1)});
   }
   if (HasFunction(Scope::kMethod, name)) return Function{name, Scope::kMethod, tensor};

@@ -173,8 +173,9 @@ absl::StatusOr<Number> ParseInteger(absl::string_view literal, int radix) {
 
 absl::string_view Spelling(Operator op) {
   static constexpr auto kSpellings = std::to_array<absl::string_view>(
-      {"+",  "-", "*",  "/", "//", "%",  "**",     "@",   "&",  "|", "^", "<<", ">>", "==",
-       "!=", "<", "<=", ">", ">=", "is", "is not", "and", "or", "-", "+", "~",  "not"});
+      {"+",      "-",  "*",      "/",   "//", "%", "**", "@", "&",  "|",
+       "^",      "<<", ">>",     "==",  "!=", "<", "<=", ">", ">=", "is",
+       "is not", "in", "not in", "and", "or", "-", "+",  "~", "not"});
   static_assert(kSpellings.size() == static_cast<size_t>(Operator::kNot) + 1);
   return kSpellings[static_cast<size_t>(op)];
 }

@@ -37,6 +37,8 @@ enum class Operator : uint8_t {
   kGreaterEqual,
   kIs,
   kIsNot,
+  kIn,
+  kNotIn,
   kAnd,
   kOr,
   kNegate,

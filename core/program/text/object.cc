@@ -27,6 +27,7 @@ struct Describer {
                         Quote(function.name));
   }
   std::string operator()(Scope /*module*/) const { return "a module"; }
+  std::string operator()(Symbol /*number*/) const { return "a number"; }
 };
 
 }  // namespace

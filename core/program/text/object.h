@@ -18,10 +18,15 @@ namespace stridewise::text {
 struct None {};
 struct Ellipsis {};
 
+// A number that a template leaves open. Only the tracer that made it knows what it stands for.
+enum class Symbol : int32_t {};
+
 // Bounds past 64 bits are clamped, which selects the same elements.
 struct Slice {
-  std::optional<int64_t> start;
-  std::optional<int64_t> stop;
+  using Bound = std::variant<None, int64_t, Symbol>;
+
+  Bound start;
+  Bound stop;
   int64_t step = 1;
 };
 
@@ -39,7 +44,7 @@ using SequencePtr = std::shared_ptr<Sequence>;
 
 // A Scope is a module, and a ValueId a tensor. Strings and names lie in the syntax tree.
 using Object = std::variant<None, Ellipsis, Number, absl::string_view, DType, ValueId, Slice,
-                            SequencePtr, Function, Scope>;
+                            SequencePtr, Function, Scope, Symbol>;
 
 // A tuple or a list.
 struct Sequence {
@@ -69,6 +74,12 @@ const T* As(const Object& object) {
 inline const Sequence* AsSequence(const Object& object) {
   const auto* sequence = As<SequencePtr>(object);
   return sequence == nullptr ? nullptr : sequence->get();
+}
+
+inline bool IsGiven(const Object& argument) { return As<None>(argument) == nullptr; }
+
+inline bool IsNumeric(const Object& object) {
+  return As<Number>(object) != nullptr || As<Symbol>(object) != nullptr;
 }
 
 inline Object IntObject(int64_t value) { return Number(Integer{value}); }

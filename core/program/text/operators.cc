@@ -48,7 +48,7 @@ constexpr bool IsInOperatorOrder() {
 static_assert(IsInOperatorOrder());
 
 bool IsArithmetic(const Object& object) {
-  return As<ValueId>(object) != nullptr || As<Number>(object) != nullptr;
+  return As<ValueId>(object) != nullptr || IsNumeric(object);
 }
 
 absl::Status Unsupported(Operator op, const Object& left, const Object& right) {
@@ -73,14 +73,14 @@ absl::StatusOr<Object> ApplyToTensors(Tracer& tracer, Operator op, const Object&
 absl::StatusOr<bool> AreEqual(Tracer& tracer, const Object& left, const Object& right) {
   if (As<ValueId>(left) != nullptr && IsArithmetic(right)) return IsTrue(left);
   if (As<ValueId>(right) != nullptr && IsArithmetic(left)) return IsTrue(right);
+  if (IsNumeric(left) && IsNumeric(right)) {
+    ASSIGN_OR_RETURN(const Object same, tracer.Calculate(Operator::kEqual, left, right));
+    return tracer.Test(same);
+  }
   if (left.index() != right.index()) return false;
   if (As<None>(left) != nullptr || As<Ellipsis>(left) != nullptr) return true;
   if (const auto* dtype = As<DType>(left)) return *dtype == std::get<DType>(right);
   if (const auto* word = As<absl::string_view>(left)) return *word == *As<absl::string_view>(right);
-  if (const auto* number = As<Number>(left)) {
-    ASSIGN_OR_RETURN(const Number same, Calculate(Operator::kEqual, *number, *As<Number>(right)));
-    return std::get<bool>(same);
-  }
   const Sequence* a = AsSequence(left);
   const Sequence* b = AsSequence(right);
   if (a == nullptr) return Unsupported(Operator::kEqual, left, right);
@@ -103,6 +103,23 @@ absl::StatusOr<bool> AreIdentical(Tracer& tracer, const Object& left, const Obje
   return Invalid("'is' compares only with None or a dtype");
 }
 
+absl::StatusOr<bool> IsAmong(Tracer& tracer, const Object& wanted, const Object& container) {
+  const Sequence* sequence = AsSequence(container);
+  if (sequence == nullptr)
+    return Invalid("'in' takes a tuple or a list, not ", Describe(container));
+  RETURN_IF_ERROR(tracer.Spend(sequence->items.size()));
+  for (const Object& item : sequence->items) {
+    absl::StatusOr<bool> same = AreEqual(tracer, wanted, item);
+    if (same.value_or(true)) return same;
+  }
+  return false;
+}
+
+absl::StatusOr<Object> NegateSymbol(Tracer& tracer, Operator op, Symbol symbol) {
+  if (op == Operator::kInvert) return tracer.Calculate(Operator::kSubtract, IntObject(-1), symbol);
+  return tracer.Calculate(Operator::kMultiply, symbol, IntObject(op == Operator::kPlus ? 1 : -1));
+}
+
 absl::StatusOr<Object> Repeat(Tracer& tracer, const Sequence& sequence, int64_t count) {
   if (sequence.items.empty() || count < 0) count = 0;
   RETURN_IF_ERROR(tracer.CheckAffordable(Integer{count} * sequence.items.size()));
@@ -123,7 +140,8 @@ absl::StatusOr<Object> ApplyToSequences(Tracer& tracer, Operator op, const Objec
     items.insert(items.end(), b->items.begin(), b->items.end());
     return tracer.MakeSequence(std::move(items), a->is_list);
   }
-  const std::optional<int64_t> count = AsIndex(a == nullptr ? left : right);
+  ASSIGN_OR_RETURN(const Object factor, tracer.Settle(a == nullptr ? left : right));
+  const std::optional<int64_t> count = AsIndex(factor);
   if (op == Operator::kMultiply && count && (a != nullptr || b != nullptr)) {
     return Repeat(tracer, a == nullptr ? *b : *a, *count);
   }
@@ -134,16 +152,17 @@ absl::StatusOr<Object> ApplyToSequences(Tracer& tracer, Operator op, const Objec
 
 absl::StatusOr<Object> ApplyUnary(Tracer& tracer, Operator op, const Object& operand) {
   if (op == Operator::kNot) {
-    ASSIGN_OR_RETURN(const bool truth, IsTrue(operand));
+    ASSIGN_OR_RETURN(const bool truth, tracer.Test(operand));
     return Number(!truth);
   }
   if (const auto* number = As<Number>(operand)) return Calculate(op, *number);
+  if (const auto* symbol = As<Symbol>(operand)) return NegateSymbol(tracer, op, *symbol);
   const auto* tensor = As<ValueId>(operand);
   if (tensor == nullptr) return Invalid(Quote(Spelling(op)), " cannot take ", Describe(operand));
   if (op != Operator::kPlus) {
     return tracer.Apply(op == Operator::kNegate ? "neg" : "bitwise_not", {*tensor});
   }
-  if (tracer[*tensor].dtype == DType::kBool) return Invalid("'+' cannot take a bool tensor");
+  if (tracer.DTypeOf(*tensor) == DType::kBool) return Invalid("'+' cannot take a bool tensor");
   return operand;
 }
 
@@ -153,9 +172,11 @@ absl::StatusOr<Object> ApplyBinary(Tracer& tracer, Operator op, const Object& le
     ASSIGN_OR_RETURN(const bool same, AreIdentical(tracer, left, right));
     return Number(same == (op == Operator::kIs));
   }
-  if (As<Number>(left) != nullptr && As<Number>(right) != nullptr) {
-    return Calculate(op, std::get<Number>(left), std::get<Number>(right));
+  if (op == Operator::kIn || op == Operator::kNotIn) {
+    ASSIGN_OR_RETURN(const bool among, IsAmong(tracer, left, right));
+    return Number(among == (op == Operator::kIn));
   }
+  if (IsNumeric(left) && IsNumeric(right)) return tracer.Calculate(op, left, right);
   if (IsArithmetic(left) && IsArithmetic(right)) return ApplyToTensors(tracer, op, left, right);
   if (op == Operator::kEqual || op == Operator::kNotEqual) {
     ASSIGN_OR_RETURN(const bool same, AreEqual(tracer, left, right));

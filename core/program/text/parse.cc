@@ -7,11 +7,14 @@
 
 namespace stridewise {
 
+absl::Status CheckTextSize(absl::string_view text, absl::string_view file_name) {
+  if (std::ssize(text) <= kMaxTextBytes) return absl::OkStatus();
+  return Invalid(file_name, ": the text has ", text.size(), " bytes, and the limit is ",
+                 kMaxTextBytes, "; supply large inputs as files or tensors");
+}
+
 absl::StatusOr<Program> ParseProgram(absl::string_view text, const ParseOptions& options) {
-  if (std::ssize(text) > kMaxTextBytes) {
-    return Invalid(options.file_name, ": the text has ", text.size(), " bytes, and the limit is ",
-                   kMaxTextBytes, "; supply large inputs as files or tensors");
-  }
+  RETURN_IF_ERROR(CheckTextSize(text, options.file_name));
   const text::Source source(options.file_name, text);
   ASSIGN_OR_RETURN(const text::Block block, text::ParseSyntax(source));
   text::Tracer tracer(source, options);

@@ -20,6 +20,9 @@ struct ParseOptions {
   const StopToken* stop = &StopToken::Never();
 };
 
+// Refuses more than kMaxTextBytes.
+absl::Status CheckTextSize(absl::string_view text, absl::string_view file_name);
+
 // `text` is UTF-8, or UTF-16 with a byte order mark. A fault in it gives "file:line:column: cause",
 // followed by the line and a caret.
 absl::StatusOr<Program> ParseProgram(absl::string_view text, const ParseOptions& options = {});

@@ -72,6 +72,9 @@ TEST(ParseTest, CalculatesNumbersAsPythonDoes) {
            {"not 1 == 2", "True"},
            {"1 if x.dtype == torch.float32 else 1 // 0", "1"},
            {"x is not None", "True"},
+           {"x.dtype in (f16, f32)", "True"},
+           {"2 not in x.shape", "False"},
+           {"not 1 in [2, 3]", "True"},
            {"x.shape == (2, 3)", "True"},
            {"max(1, 2.5, 2) + min([4, 3]) + abs(-1)", "6.5"},
            {"int(-2.7) + math.ceil(0.1) + math.sqrt(16)", "3.0"},
@@ -275,8 +278,16 @@ TEST(ParseTest, NamesTheCauseOfEachRefusal) {
            {"return x.softmax('N')", "named dim"},
            {"return x.to(torch.complex64)", "complex dtypes are not supported"},
            {"return input(qu8, [2])", "quantized"},
-           {"n = dim(1, 8)\nreturn x", "templates"},
-           {"return input(f32, [2], strides='any')", "templates"},
+           {"n = dim(1, 8)\nreturn x", "`stridewise fuzz FILE`"},
+           {"return x.sum(one_of(0, 1))", "`stridewise gen FILE`"},
+           {"return input(f32, [2], strides='any')", "`stridewise fuzz FILE`"},
+           {"return input(f32, [2], strides='contigous')", "did you mean 'contiguous'?"},
+           {"require(x.ndim == 2 and 1 < len(x) < 2)\nreturn x", "does not hold"},
+           {"return split(x, sections=2, dim=1)", "a size of 3 does not divide into 2"},
+           {"return split(x, sections=0)", "sections must be 1 to"},
+           {"return split(x, 1, sections=2)", "not both"},
+           {"return split(x, sections=1, dim=2)", "out of range"},
+           {"return x if 1 in x else i", "takes a tuple or a list"},
            {"return torch.randn(2)", "input(dtype, shape)"},
            {"return input([2], f32)", "as in input(f32, [2, 3])"},
            {"return input(f32, [2], stride=[1])", "did you mean 'strides'?"},
@@ -288,6 +299,16 @@ TEST(ParseTest, NamesTheCauseOfEachRefusal) {
        }) {
     EXPECT_THAT(ParseProgram(kDeclarations + body), StatusIs(kInvalid, HasSubstr(cause))) << body;
   }
+}
+
+TEST(ParseTest, SplitsIntoEqualSections) {
+  EXPECT_EQ(Trace("return split(x, sections=3, dim=-1)"), Trace("return split(x, [1, 1, 1], -1)"));
+  EXPECT_EQ(Trace("return x[:0].split(sections=2)"), Trace("return split(x[:0], [0, 0], 0)"));
+}
+
+TEST(ParseTest, KeepsDimAsAVariableAKeywordAndAMethod) {
+  EXPECT_EQ(Trace("dim = x.dim() - dim(i)\nrequire(dim == 1)\nreturn x.sum(dim=dim)"),
+            Trace("return x.sum(1)"));
 }
 
 TEST(ParseTest, RefusesTextThatWouldExhaustTheStackOrMemory) {
