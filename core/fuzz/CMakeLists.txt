@@ -7,4 +7,4 @@ stridewise_library(judge
 
 stridewise_library(fuzz
   SOURCES campaign.cc reduce.cc
-  USES stridewise_judge stridewise_minimize)
+  USES stridewise_judge stridewise_minimize stridewise_templates)
