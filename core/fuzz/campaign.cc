@@ -97,8 +97,7 @@ class BlockRun {
   int64_t IndexOf(int64_t number) const { return block_.begin + (number * block_.step); }
 
   absl::StatusOr<Program> Generate(const ProgramKey& key) const {
-    if (!generator_) return absl::UnimplementedError("templates cannot be run yet");
-    return generator_->Generate(key);
+    return generator_ ? generator_->Generate(key) : block_.user_template->Generate(key);
   }
 
   // Changes `key` if it draws again.
@@ -175,7 +174,11 @@ class BlockRun {
                                   .minimize = block_.minimize,
                                   .keep_instance = block_.keep_template && block_.user_template,
                                   .deadline = deadline_};
-    
+    if (block_.user_template) {
+      complaint.shrink_instance = [&](FirstFailing first_failing) {
+        return block_.user_template->Shrink(key, first_failing);
+      };
+    }
     minimize::Triage::Outcome outcome = triage_.Settle(suspects, std::move(complaint));
     if (outcome.finding) {
       outcome.finding->index = IndexOf(summary_.programs);

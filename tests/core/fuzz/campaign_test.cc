@@ -273,6 +273,33 @@ TEST_F(CampaignTest, EndsAfterTheBatchInWhichItsTimeRunsOut) {
   EXPECT_EQ(summary.programs, block.batch_size);
 }
 
+TEST_F(CampaignTest, MinimizesATemplatesInstanceWithinItOrBeyond) {
+  Block block{.seed = 1, .end = 16};
+  ASSERT_OK_AND_ASSIGN(block.user_template,
+                       UserTemplate::Parse("n = dim(16, 256, multiple_of=16)\n"
+                                           "x = input(f32, [n, dim(2, 9)], low=2, high=4)\n"
+                                           "return tanh(x * 0.25).t()"));
+  ASSERT_THAT(Fuzz(Plant({kTanh}), block), IsOk());
+  ASSERT_THAT(Signatures(), ElementsAre(kTanhSignature));
+  EXPECT_EQ(findings_[0].program.nodes.size(), 1);
+
+  block.keep_template = true;
+  const auto only_instances = [](absl::Span<const Trial> trials, std::vector<Answer>&) {
+    for (const Trial& trial : trials) EXPECT_EQ(trial.program->nodes.size(), 3);
+    return absl::OkStatus();
+  };
+  ASSERT_THAT(Fuzz(WatchedTarget(Plant({kTanh}), only_instances), block), IsOk());
+  ASSERT_THAT(Signatures(), ElementsAre(HasSubstr("wrong_result in mul, tanh, t on f32")));
+  const Program& instance = findings_[0].program;
+
+  const InputSpec& x = instance.inputs[0].spec;
+  EXPECT_THAT(x.layout.shape, ElementsAre(16, 2));
+  for (const Scalar element : ReadElements({x.dtype, x.layout, x.contents})) {
+    EXPECT_THAT(element.ToDouble(), testing::AllOf(testing::Ge(2), testing::Lt(4)));
+  }
+  EXPECT_EQ(VerdictOnText(Plant({kTanh}), instance).value(), Verdict::kWrongResult);
+}
+
 TEST_F(CampaignTest, RefusesBlocksThatMakeNoSense) {
   const auto refusal = [&](const Block& block) { return Fuzz(Plant({}), block).status(); };
   const auto says = [](const char* cause) {
