@@ -41,7 +41,8 @@ def assemble(finding: Finding, description: str, imports: Iterable[str], *blocks
     cause = finding.message.strip().partition("\n")[0]
     heading = comment(f"{description}: {cause or finding.verdict}")
     parts = [heading, "\n".join(standard), "\n".join(imports), guard, *blocks]
-    return "\n\n".join(part.strip("\n") for part in parts if part) + "\n"
+    text = "\n\n".join(part.strip("\n") for part in parts if part) + "\n"
+    return re.sub(r"\n+(?=def )", "\n\n\n", text)
 
 
 def comment(text: str) -> str:

@@ -51,7 +51,9 @@ def environment(tmp_path_factory):
     folder = tmp_path_factory.mktemp("packages")
     (info := folder / "faulty-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: faulty\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[torch_dynamo_backends]\nfaulty=faulty_backend:faulty\n")
+    (info / "entry_points.txt").write_text(
+        "[torch_dynamo_backends]\nfaulty=faulty_backend:faulty\n"
+    )
     paths = [folder, Path(__file__).parent, os.environ.get("PYTHONPATH", "")]
     return {"PYTHONPATH": os.pathsep.join(map(str, paths))}
 
@@ -70,7 +72,12 @@ def static(encode, talk, environment):
         for op, (verdict, text, at) in FINDINGS.items()
     ]
     greeting, *answers = talk(WORKER, [{"programs": pack}, *stages, *repros], **environment)
-    return {"greeting": greeting, "pack": answers[:8], "stages": answers[8:11], "repros": answers[11:]}
+    return {
+        "greeting": greeting,
+        "pack": answers[:8],
+        "stages": answers[8:11],
+        "repros": answers[11:],
+    }
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,6 @@ import struct
 import sys
 
 import pytest
-
 from stridewise.targets import DType, Element, Finding, script
 from stridewise.targets.errors import headline
 from stridewise.targets.isolation import DiedError, cpu_limit, forked

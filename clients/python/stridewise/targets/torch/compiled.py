@@ -25,7 +25,7 @@ from stridewise.targets.torch.compiler import Compiler
 from stridewise.targets.torch.eager import Eager
 from stridewise.targets.torch.failures import explain_compiled
 from stridewise.targets.torch.kernels import CppCompileError
-from stridewise.targets.torch.promises import as_promised
+from stridewise.targets.torch.promises import as_promised, unpromised
 from stridewise.targets.torch.repro import write_repro
 from stridewise.targets.torch.runtime import Runtime
 from stridewise.targets.torch.tensors import Subject
@@ -195,8 +195,10 @@ def _stages_up_to(backend: str) -> list[str]:
 def _screen(program: Program, eager: Answer) -> Answer:
     """Eager's answer if it agrees with the program, or else why the compiler is not held to it."""
     if eager.outcome != "finished":
-        reason = eager.message.partition("\n")[0]
-        return Answer(outcome="unsupported", message=f"eager PyTorch refuses it: {reason}")
+        refusal = eager.message.partition("\n")[0]
+        return Answer(outcome="unsupported", message=f"eager PyTorch refuses it: {refusal}")
+    if reason := unpromised(program):
+        return Answer(outcome="unsupported", message=reason)
     if [(o.dtype, o.shape) for o in eager.outputs] != [(t.dtype, t.shape) for t in program.outputs]:
         return Answer(outcome="unsupported", message="eager PyTorch gives other dtypes or shapes")
     return eager

@@ -1,4 +1,4 @@
-"""What torch.compile promises about its outputs besides their dtypes, shapes and values.
+"""What torch.compile promises about layouts and aliasing.
 
 A view of an input stays that very view, and tensors that eager PyTorch keeps apart stay apart. It
 may lay out a new tensor as it likes, and may give views of one a storage each.
@@ -12,7 +12,19 @@ from collections.abc import Sequence
 import torch
 
 from stridewise.targets.messages import Answer, Output
+from stridewise.targets.program import Program, Tensor
 from stridewise.targets.torch.tensors import storage_bytes
+
+
+def unpromised(program: Program) -> str | None:
+    """Why torch.compile need not run the program as eager PyTorch does, if that is so."""
+    for node in program.nodes:
+        if node.op == "as_strided":
+            (operand,) = node.operands
+            # It keeps a tensor's elements, but not what lies around them in its storage.
+            if not _covers_storage(program, operand):
+                return "as_strided of a tensor that is only a part of its storage"
+    return None
 
 
 def as_promised(answer: Answer, eager: Answer, input_storages: int) -> Answer:
@@ -24,6 +36,15 @@ def as_promised(answer: Answer, eager: Answer, input_storages: int) -> Answer:
         for output in answer.outputs
     ]
     return Answer(outputs, answer.storages[:input_storages])
+
+
+def _covers_storage(program: Program, tensor: Tensor) -> bool:
+    extent = 1
+    for stride, size in sorted(zip(tensor.strides, tensor.shape, strict=True)):
+        if size > 1 and stride != extent:
+            return False
+        extent *= size
+    return extent * tensor.dtype.size == program.storage_bytes[tensor.storage]
 
 
 def _breaks_promise(outputs: Sequence[Output], due: Sequence[Output], input_storages: int) -> bool:

@@ -112,7 +112,8 @@ class _Writer:
         program = self._program
         twins = (program.other_shapes or program).nodes
         lines = [self._statement(*pair) for pair in zip(program.nodes, twins, strict=True)]
-        lines.append(f"return {tuple_text([self._names[t.name] for t in program.outputs])}")
+        outputs = ", ".join(self._names[tensor.name] for tensor in program.outputs)
+        lines.append(f"return {outputs or '()'}")
         head = f"def f({', '.join([*self._inputs, *self._varying.values()])}):"
         return Function(
             text="\n    ".join([head, *lines]),
