@@ -107,7 +107,7 @@ class KernelBuilder:
             kernel = Kernel(self, types, body)
             return self._waiting.setdefault(kernel.name, kernel)
 
-        AsyncCompile.cpp_pybinding = defer  # type: ignore[method-assign,assignment]
+        AsyncCompile.cpp_pybinding = defer
 
     def library_of(self, kernel: Kernel) -> Path:
         return self._folder / f"{kernel.name}.so"
@@ -169,7 +169,7 @@ def _inductor_command() -> tuple[list[str], list[str]]:
     if hasattr(cpp_builder, "CppTorchDeviceOptions"):
         options = cpp_builder.CppTorchDeviceOptions(**flags, device_type="cpu")
     else:
-        options = cpp_builder.CppTorchCudaOptions(**flags, cuda=False)  # type: ignore[attr-defined]
+        options = cpp_builder.CppTorchCudaOptions(**flags, cuda=False)
     builder = cpp_builder.CppBuilder("kernel", ["kernel.cpp"], options)
     files = ("kernel.cpp", "-o", builder.get_target_file_path())
     words = [word for word in shlex.split(builder.get_command_line()) if word not in files]

@@ -77,8 +77,8 @@ def _read(inputs: Sequence[torch.Tensor], results: Sequence[torch.Tensor]) -> An
         place = places.setdefault(storage._cdata, len(storages))
         if place == len(storages):
             storages.append(storage)
-        layout = {"strides": result.stride(), "offset": int(result.storage_offset())}
-        outputs.append(Output(_NAMES[result.dtype], tuple(result.shape), storage=place, **layout))
+        shape, offset = tuple(result.shape), int(result.storage_offset())
+        outputs.append(Output(_NAMES[result.dtype], shape, None, result.stride(), offset, place))
     return Answer(outputs, [storage_bytes(storage) for storage in storages])
 
 
