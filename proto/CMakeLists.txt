@@ -42,6 +42,9 @@ stridewise_protoc(messages ${CMAKE_CURRENT_SOURCE_DIR} FILES
   stridewise/v1/service.proto)
 stridewise_generated_library(proto STATIC SOURCES ${messages} USES protobuf::libprotobuf)
 
+stridewise_protoc(folder ${CMAKE_CURRENT_SOURCE_DIR} FILES stridewise/v1/folder.proto)
+stridewise_generated_library(folder_proto STATIC SOURCES ${folder} USES stridewise_proto)
+
 stridewise_protoc(services ${CMAKE_CURRENT_SOURCE_DIR} GRPC FILES stridewise/v1/service.proto)
 stridewise_generated_library(grpc STATIC SOURCES ${services} USES stridewise_proto gRPC::grpc++)
 
@@ -52,6 +55,6 @@ stridewise_protoc(health ${GRPC_PROTO_DIR} FILES grpc/health/v1/health.proto)
 stridewise_generated_library(health_proto OBJECT SOURCES ${health} USES protobuf::libprotobuf)
 
 # For tools that read the code without building it.
-add_custom_target(generated_sources DEPENDS ${messages} ${services})
+add_custom_target(generated_sources DEPENDS ${messages} ${folder} ${services})
 
 add_subdirectory(wire)

@@ -89,7 +89,7 @@ class ChildTarget::Child {
   absl::Status Send(absl::Span<const Trial> trials, std::chrono::milliseconds timeout,
                     const StopToken& stop) {
     v1::TargetRequest request;
-    *request.mutable_trials() = EncodeTrials(trials, stream_.outbox());
+    *request.mutable_trials() = EncodeTrials(trials, Repeats::kWithoutProgram, stream_.outbox());
     Limit(timeout, stop);
     return stream_.Send(std::move(request));
   }

@@ -87,7 +87,9 @@ absl::StatusOr<v1::DescribeResponse> HandleDescribe(Engine& engine,
   }
   for (const Profile& profile : BuiltInProfiles()) {
     *response.add_profiles() = EncodeDescription(profile.name, profile.description);
+    response.mutable_profiles()->rbegin()->set_text(profile.text);
   }
+  for (const LayoutKind layout : kLayoutKinds) response.add_layouts(Name(layout));
   *response.mutable_limits() = EncodeLimits(engine.limits);
   return response;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/program/text/print.h"
 #include "core/status/macros.h"
 #include "proto/wire/text.h"
 #include "server/context.h"
@@ -16,21 +15,6 @@ namespace {
 static_assert(v1::Outcome_MAX == static_cast<int>(Outcome::kUnsupported) + 1);
 static_assert(v1::Verdict_MAX == static_cast<int>(Verdict::kUnsupported) + 1);
 
-absl::StatusOr<GeneratorOptions> DecodeGeneratorOptions(const v1::GeneratorOptions& message) {
-  GeneratorOptions options;
-  options.ops.assign(message.ops().begin(), message.ops().end());
-  for (const std::string& name : message.dtypes()) {
-    ASSIGN_OR_RETURN(options.dtypes.emplace_back(), wire::DecodeDType(name));
-  }
-  if (message.has_min_ops()) options.min_ops = message.min_ops();
-  options.max_ops = std::max(options.max_ops, options.min_ops);
-  if (message.has_max_ops()) options.max_ops = message.max_ops();
-  if (message.has_max_rank()) options.max_rank = message.max_rank();
-  if (message.has_max_elements()) options.max_elements = message.max_elements();
-  RETURN_IF_ERROR(CheckOptions(options));
-  return options;
-}
-
 v1::TightShare EncodeShare(const TightShare& share) {
   v1::TightShare message;
   message.set_share(share.value());
@@ -38,16 +22,19 @@ v1::TightShare EncodeShare(const TightShare& share) {
   return message;
 }
 
-v1::Tightness EncodeTightness(const Tightness& tightness) {
-  v1::Tightness message;
-  *message.mutable_overall() = EncodeShare(tightness.overall);
-  for (const auto& [dtype, share] : tightness.by_dtype) {
-    (*message.mutable_by_dtype())[dtype] = EncodeShare(share);
-  }
-  for (const auto& [family, share] : tightness.by_family) {
-    (*message.mutable_by_family())[family] = EncodeShare(share);
-  }
+v1::WrongMap EncodeWrongMap(const WrongMap& map) {
+  v1::WrongMap message;
+  message.mutable_shape()->Assign(map.shape.begin(), map.shape.end());
+  message.set_rows(map.rows);
+  message.set_columns(map.columns);
+  message.mutable_shares()->assign(map.shares.begin(), map.shares.end());
   return message;
+}
+
+// A storage's size is part of its program.
+bool HaveOneProgram(const Trial& a, const Trial& b) {
+  const auto size = [](const BufferPtr& buffer) { return buffer->size(); };
+  return a.program == b.program && std::ranges::equal(a.inputs, b.inputs, {}, size, size);
 }
 
 v1::BadElement EncodeBadElement(const BadElement& element) {
@@ -60,7 +47,29 @@ v1::BadElement EncodeBadElement(const BadElement& element) {
   message.mutable_index()->Assign(element.index.begin(), element.index.end());
   message.set_actual(element.actual);
   message.set_accepted(element.accepted);
+  if (const std::optional<AcceptedValues>& values = element.values) {
+    v1::AcceptedValues& encoded = *message.mutable_values();
+    encoded.set_dtype(Name(values->dtype));
+    if (values->low) *encoded.mutable_low() = EncodeNumber(*values->low);
+    if (values->high) *encoded.mutable_high() = EncodeNumber(*values->high);
+    encoded.set_nan(values->nan);
+  }
   return message;
+}
+
+absl::StatusOr<BadElement> DecodeBadElement(const v1::BadElement& message) {
+  BadElement element{.in_input_storage = message.has_input(),
+                     .position = message.has_input() ? message.input() : message.output(),
+                     .index = Dims(message.index().begin(), message.index().end()),
+                     .actual = message.actual(),
+                     .accepted = message.accepted()};
+  if (message.has_values()) {
+    const v1::AcceptedValues& values = message.values();
+    ASSIGN_OR_RETURN(const DType dtype, wire::DecodeDType(values.dtype()));
+    element.values = AcceptedValues{dtype, DecodeNumber(values.low()), DecodeNumber(values.high()),
+                                    values.nan()};
+  }
+  return element;
 }
 
 }  // namespace
@@ -73,25 +82,30 @@ absl::StatusOr<std::optional<std::chrono::milliseconds>> DecodeSeconds(double se
       std::chrono::duration<double>(std::min(seconds, kLongest)));
 }
 
-absl::StatusOr<Block> DecodeBlock(const v1::Block& message) {
-  if (message.generator_version() != 0 && message.generator_version() != kGeneratorVersion) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the block is for generator version ", message.generator_version(),
-                     ", but this server has version ", kGeneratorVersion));
-  }
-  if (message.begin() < 0 || message.end() < message.begin()) {
-    return Invalid("programs ", message.begin(), " to ", message.end(), " are not a range");
-  }
-  Block block{.seed = message.seed(), .begin = message.begin(), .end = message.end()};
-  ASSIGN_OR_RETURN(block.options, DecodeGeneratorOptions(message.options()));
-  return block;
+std::string FileNameOr(const v1::SourceFile& file, const std::string& otherwise) {
+  constexpr size_t kLongestName = 4096;
+  return file.name().empty() ? otherwise : wire::ToUtf8(file.name(), kLongestName);
 }
 
-v1::Trials EncodeTrials(absl::Span<const Trial> trials, wire::Outbox& outbox) {
+absl::StatusOr<Profile> DecodeProfile(const std::string& name, const v1::SourceFile& file,
+                                      const Profile& otherwise) {
+  if (file.name().empty() && file.contents().empty()) {
+    return name.empty() ? otherwise : ProfileNamed(name);
+  }
+  if (!name.empty()) return Invalid("a request may have a profile's name or its file, not both");
+  return ParseProfile(file.contents(), FileNameOr(file, "<profile>"));
+}
+
+v1::Trials EncodeTrials(absl::Span<const Trial> trials, Repeats repeats, wire::Outbox& outbox) {
   v1::Trials message;
+  const Trial* previous = nullptr;
   for (const Trial& trial : trials) {
     v1::Trial& encoded = *message.add_trials();
-    *encoded.mutable_program() = EncodeGraph(*trial.program);
+    encoded.set_repeats_program(previous != nullptr && HaveOneProgram(*previous, trial));
+    previous = &trial;
+    if (!encoded.repeats_program() || repeats == Repeats::kWithProgram) {
+      *encoded.mutable_program() = EncodeGraph(*trial.program);
+    }
     for (size_t i = 0; i < trial.inputs.size(); ++i) {
       const InputSpec& spec = trial.program->inputs[i].spec;
       *encoded.add_inputs() =
@@ -101,9 +115,13 @@ v1::Trials EncodeTrials(absl::Span<const Trial> trials, wire::Outbox& outbox) {
   return message;
 }
 
+v1::Outcome EncodeOutcome(Outcome outcome) {
+  return static_cast<v1::Outcome>(static_cast<int>(outcome) + 1);
+}
+
 v1::Answer EncodeAnswer(const Answer& answer, wire::Outbox& outbox) {
   v1::Answer message;
-  message.set_outcome(static_cast<v1::Outcome>(static_cast<int>(answer.outcome) + 1));
+  message.set_outcome(EncodeOutcome(answer.outcome));
   message.set_message(wire::ToUtf8(answer.message));
   message.set_has_layouts(answer.has_layouts);
   for (const BufferPtr& input : answer.inputs) message.add_input_storages(outbox.Add(input));
@@ -142,27 +160,36 @@ v1::Judgement EncodeJudgement(const Judgement& judgement) {
   if (judgement.first_bad) *message.mutable_first_bad() = EncodeBadElement(*judgement.first_bad);
   message.set_bad_elements(judgement.bad_elements);
   *message.mutable_tightness() = EncodeTightness(judgement.tightness);
+  if (judgement.wrong_map) *message.mutable_wrong_map() = EncodeWrongMap(*judgement.wrong_map);
   return message;
 }
 
-v1::Finding EncodeFinding(const Finding& finding) {
-  v1::Finding message;
-  message.set_id(finding.id);
-  message.set_signature(wire::ToUtf8(finding.signature));
-  message.set_index(finding.index);
-  message.set_program(PrintProgram(finding.program));
-  *message.mutable_judgement() = EncodeJudgement(finding.judgement);
-  return message;
+absl::StatusOr<Judgement> DecodeJudgement(const v1::Judgement& message) {
+  Judgement judgement{.message = message.message(), .bad_elements = message.bad_elements()};
+  ASSIGN_OR_RETURN(judgement.verdict, DecodeVerdict(message.verdict()));
+  if (message.has_first_bad()) {
+    ASSIGN_OR_RETURN(judgement.first_bad, DecodeBadElement(message.first_bad()));
+  }
+  return judgement;
 }
 
-v1::CampaignSummary EncodeCampaignSummary(const CampaignSummary& summary) {
-  v1::CampaignSummary message;
-  message.set_programs(summary.programs);
-  message.set_unsupported(summary.unsupported);
-  message.set_failures(summary.failures);
-  message.set_findings(summary.findings);
-  *message.mutable_tightness() = EncodeTightness(summary.tightness);
-  message.set_seconds(summary.seconds);
+absl::StatusOr<Verdict> DecodeVerdict(v1::Verdict verdict) {
+  const int number = verdict;
+  if (number == v1::VERDICT_UNSPECIFIED || !v1::Verdict_IsValid(number)) {
+    return Invalid("unknown verdict ", number);
+  }
+  return static_cast<Verdict>(number - 1);
+}
+
+v1::Tightness EncodeTightness(const Tightness& tightness) {
+  v1::Tightness message;
+  *message.mutable_overall() = EncodeShare(tightness.overall);
+  for (const auto& [dtype, share] : tightness.by_dtype) {
+    (*message.mutable_by_dtype())[dtype] = EncodeShare(share);
+  }
+  for (const auto& [family, share] : tightness.by_family) {
+    (*message.mutable_by_family())[family] = EncodeShare(share);
+  }
   return message;
 }
 

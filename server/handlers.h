@@ -13,6 +13,7 @@ using RunStream = wire::Stream<v1::RunStreamRequest, v1::RunStreamResponse>;
 using JudgeStream = wire::Stream<v1::JudgeRequest, v1::JudgeResponse>;
 using CheckStream = wire::Stream<v1::CheckRequest, v1::CheckResponse>;
 using FuzzStream = wire::Stream<v1::FuzzRequest, v1::FuzzResponse>;
+using ReduceStream = wire::Stream<v1::ReduceRequest, v1::ReduceResponse>;
 
 // run.cc
 absl::StatusOr<v1::RunResponse> HandleRun(Engine& engine, const v1::RunRequest& request,
@@ -29,6 +30,9 @@ absl::StatusOr<v1::DescribeResponse> HandleDescribe(Engine& engine,
 // judging.cc
 absl::Status HandleJudge(Engine& engine, JudgeStream& stream, const StopToken& stop);
 absl::Status HandleCheck(Engine& engine, CheckStream& stream, const StopToken& stop);
+absl::Status HandleReduce(Engine& engine, ReduceStream& stream, const StopToken& stop);
+
+// fuzzing.cc
 absl::Status HandleFuzz(Engine& engine, FuzzStream& stream, const StopToken& stop);
 absl::StatusOr<v1::GenerateResponse> HandleGenerate(Engine& engine,
                                                     const v1::GenerateRequest& request,

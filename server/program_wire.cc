@@ -33,25 +33,6 @@ std::vector<const typename Map::value_type*> InKeyOrder(const Map& map) {
   return entries;
 }
 
-std::optional<Scalar> DecodeNumber(const v1::Number& number) {
-  if (number.has_bool_value()) return Scalar::Bool(number.bool_value());
-  if (number.has_int_value()) return Scalar::Int(number.int_value());
-  if (number.has_float_value()) return Scalar::Float(number.float_value());
-  return std::nullopt;
-}
-
-v1::Number EncodeNumber(Scalar value) {
-  v1::Number number;
-  if (value.is_bool()) {
-    number.set_bool_value(value.ToBool());
-  } else if (value.is_float()) {
-    number.set_float_value(value.ToDouble());
-  } else {
-    number.set_int_value(value.ToInt());
-  }
-  return number;
-}
-
 class GraphDecoder {
  public:
   // `storages` is empty, or has the contents of each input.
@@ -259,6 +240,25 @@ class GraphEncoder {
 
 }  // namespace
 
+std::optional<Scalar> DecodeNumber(const v1::Number& number) {
+  if (number.has_bool_value()) return Scalar::Bool(number.bool_value());
+  if (number.has_int_value()) return Scalar::Int(number.int_value());
+  if (number.has_float_value()) return Scalar::Float(number.float_value());
+  return std::nullopt;
+}
+
+v1::Number EncodeNumber(Scalar value) {
+  v1::Number number;
+  if (value.is_bool()) {
+    number.set_bool_value(value.ToBool());
+  } else if (value.is_float()) {
+    number.set_float_value(value.ToDouble());
+  } else {
+    number.set_int_value(value.ToInt());
+  }
+  return number;
+}
+
 absl::StatusOr<Program> DecodeProgram(const v1::Program& message, Allocator& allocator,
                                       const StopToken& stop) {
   constexpr size_t kMaxFileNameBytes = 4096;  // Every node keeps a copy.
@@ -288,7 +288,7 @@ absl::StatusOr<std::vector<SuppliedInput>> DecodeInputs(
   return inputs;
 }
 
-std::string ProgramKey(const v1::Program& message) {
+std::string CanonicalBytes(const v1::Program& message) {
   std::string key;
   {
     google::protobuf::io::StringOutputStream bytes(&key);

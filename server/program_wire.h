@@ -1,6 +1,7 @@
 // Programs and their inputs to and from messages. A decoded program has passed ProgramBuilder.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,10 @@
 
 namespace stridewise {
 
+// Nullopt for a number that has no value.
+std::optional<Scalar> DecodeNumber(const v1::Number& number);
+v1::Number EncodeNumber(Scalar value);
+
 // The inputs' contents come from `allocator`.
 absl::StatusOr<Program> DecodeProgram(const v1::Program& message, Allocator& allocator,
                                       const StopToken& stop);
@@ -24,7 +29,7 @@ absl::StatusOr<std::vector<SuppliedInput>> DecodeInputs(
     const google::protobuf::Map<std::string, v1::Tensor>& messages, const wire::Inbox& inbox);
 
 // Bytes that are equal for equal messages, and only for those.
-std::string ProgramKey(const v1::Program& message);
+std::string CanonicalBytes(const v1::Program& message);
 
 // Leaves out the inputs' contents.
 v1::Graph EncodeGraph(const Program& program);

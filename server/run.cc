@@ -95,7 +95,7 @@ class Runner {
   absl::StatusOr<ReadyToRun> Prepare(const v1::RunRequest& request,
                                      absl::Span<const SuppliedInput> supplied,
                                      v1::RunResponse& response) {
-    std::string key = absl::StrCat(response.device(), "\n", ProgramKey(request.program()));
+    std::string key = absl::StrCat(response.device(), "\n", CanonicalBytes(request.program()));
     CompiledProgram compiled = request.has_repetitions() ? CompiledProgram() : FindCompiled(key);
     if (compiled.program == nullptr) {
       ASSIGN_OR_RETURN(Program program, DecodeProgram(request.program(), engine_.memory, stop_));

@@ -83,6 +83,10 @@ class Service final : public v1::StridewiseService::CallbackService {
   grpc::ServerBidiReactor<v1::FuzzRequest, v1::FuzzResponse>* Fuzz(Context* context) override {
     return Streaming("Fuzz", HandleFuzz, *context);
   }
+  grpc::ServerBidiReactor<v1::ReduceRequest, v1::ReduceResponse>* Reduce(
+      Context* context) override {
+    return Streaming("Reduce", HandleReduce, *context);
+  }
 
   template <typename Request, typename Response>
   grpc::ServerUnaryReactor* Unary(const char* method,

@@ -18,17 +18,38 @@ namespace {
 
 using ParentStream = SocketStream<v1::TargetRequest, v1::TargetResponse>;
 
-absl::StatusOr<Answer> RunTrial(const v1::Trial& message, const wire::Inbox& inbox,
-                                Target& target) {
-  Trial trial;
-  for (const v1::Tensor& input : message.inputs()) {
-    ASSIGN_OR_RETURN(trial.inputs.emplace_back(), inbox.Storage(input.storage()));
+// Runs trials in turn, and compiles a program once for all that repeat it.
+class TrialRunner {
+ public:
+  explicit TrialRunner(Device& device) : device_(device) {}
+
+  // An error is the fault of the message, not of the device.
+  absl::StatusOr<Answer> Run(const v1::Trial& message, const wire::Inbox& inbox) {
+    Trial trial;
+    for (const v1::Tensor& input : message.inputs()) {
+      ASSIGN_OR_RETURN(trial.inputs.emplace_back(), inbox.Storage(input.storage()));
+    }
+    if (!message.repeats_program()) {
+      const absl::StatusOr<Program> program = DecodeGraph(message.program(), trial.inputs);
+      executable_ = program.ok() ? device_.Compile(*program, StopToken::Never()) : program.status();
+    }
+    absl::StatusOr<Answer> answer = Execute(trial);
+    return answer.ok() ? *std::move(answer) : AnswerFor(answer.status());
   }
-  ASSIGN_OR_RETURN(const Program program, DecodeGraph(message.program(), trial.inputs));
-  trial.program = &program;
-  ASSIGN_OR_RETURN(std::vector<Answer> answers, target.Run({trial}, StopToken::Never()));
-  return std::move(answers.front());
-}
+
+ private:
+  absl::StatusOr<Answer> Execute(const Trial& trial) {
+    RETURN_IF_ERROR(executable_.status());
+    Answer answer{.has_layouts = true};
+    ASSIGN_OR_RETURN(answer.inputs, CopyInputs(trial, guarded_));
+    ASSIGN_OR_RETURN(answer.outputs, (*executable_)->Run(answer.inputs, {.allocator = &guarded_}));
+    return answer;
+  }
+
+  Device& device_;
+  GuardedAllocator guarded_;
+  absl::StatusOr<std::shared_ptr<const Executable>> executable_;
+};
 
 absl::Status SendAnswer(const absl::StatusOr<Answer>& answer, ParentStream& parent) {
   const Answer failure{Outcome::kError, std::string(answer.status().message())};
@@ -42,13 +63,12 @@ absl::Status AnswerTrials(Device& device, ParentStream& parent) {
   v1::TargetResponse greeting;
   greeting.set_ready(device.description());
   RETURN_IF_ERROR(parent.Send(std::move(greeting)));
-  GuardedAllocator guarded;
-  DeviceTarget target(device, guarded);
+  TrialRunner runner(device);
   while (true) {
     v1::TargetRequest request;
     RETURN_IF_ERROR(parent.Receive(request).status());
     for (const v1::Trial& trial : request.trials().trials()) {
-      RETURN_IF_ERROR(SendAnswer(RunTrial(trial, parent.inbox(), target), parent));
+      RETURN_IF_ERROR(SendAnswer(runner.Run(trial, parent.inbox()), parent));
     }
   }
 }

@@ -83,6 +83,13 @@ absl::StatusOr<v1::Program> ReadProgram(const std::string& file) {
   return program;
 }
 
+absl::StatusOr<v1::SourceFile> ReadSourceFile(const std::string& file, int64_t most_bytes) {
+  v1::SourceFile source;
+  source.set_name(text::Normalize(file));
+  ASSIGN_OR_RETURN(*source.mutable_contents(), ReadFile(file, most_bytes));
+  return source;
+}
+
 absl::StatusOr<NamedTensors> ReadInputs(const Flags& flags, const v1::Program& program) {
   DeclaredDTypes declared(program);
   NamedTensors inputs;

@@ -11,6 +11,7 @@
 namespace stridewise::cli {
 
 absl::StatusOr<v1::Program> ReadProgram(const std::string& file);
+absl::StatusOr<v1::SourceFile> ReadSourceFile(const std::string& file, int64_t most_bytes);
 
 // A .npy file cannot hold bf16, so these two take f32 from one where the program has bf16.
 

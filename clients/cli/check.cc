@@ -1,5 +1,6 @@
 // `stridewise check` and `stridewise judge`.
 
+#include <memory>
 #include <utility>
 
 #include "clients/cli/case_files.h"
@@ -27,10 +28,36 @@ ExitStatus ReportJudgement(const Context& context, const std::string& file,
   return IsFailure(judgement) ? ExitStatus::kRefusedOrFound : ExitStatus::kOk;
 }
 
-Outcome JudgeFile(const Context& context, const std::string& file) {
+// Judges program files on a target, over one stream for as long as that lasts.
+class FileChecker {
+ public:
+  FileChecker(const Context& context, const Aim& aim) : context_(context), aim_(aim) {}
+
+  absl::StatusOr<v1::Judgement> Check(const std::string& file) {
+    v1::Case test_case;
+    ASSIGN_OR_RETURN(*test_case.mutable_program(), ReadProgram(file));
+    ASSIGN_OR_RETURN(const NamedTensors inputs, ReadInputs(context_.flags, test_case.program()));
+    test_case.set_seed(context_.flags.seed);
+    if (checker_ == nullptr) {
+      checker_ = context_.client.OpenChecker(aim_.target, aim_.open_client_target(),
+                                             context_.UntilInterrupted());
+    }
+    absl::StatusOr<v1::Judgement> judgement = checker_->Check(std::move(test_case), inputs);
+    // Only a refused program is sure to leave the stream open.
+    if (!judgement.ok() && !absl::IsInvalidArgument(judgement.status())) checker_.reset();
+    return judgement;
+  }
+
+ private:
+  const Context& context_;
+  const Aim& aim_;
+  std::unique_ptr<Checker> checker_;
+};
+
+Outcome JudgeFile(const Context& context, const v1::Target& target, const std::string& file) {
   const Flags& flags = context.flags;
   v1::Claim claim;
-  claim.set_profile(flags.profile);
+  CopyProfile(target, claim);
   v1::Case& test_case = *claim.mutable_test_case();
   test_case.set_seed(flags.seed);
   ASSIGN_OR_RETURN(*test_case.mutable_program(), ReadProgram(file));
@@ -45,8 +72,8 @@ Outcome JudgeFile(const Context& context, const std::string& file) {
 }  // namespace
 
 Outcome CheckCommand(const Context& context) {
-  RETURN_IF_ERROR(DescribeForTarget(context).status());
-  FileChecker checker(context);
+  ASSIGN_OR_RETURN(const Aim aim, AimOf(context));
+  FileChecker checker(context, aim);
   return ForEachFile(context, [&](const std::string& file) -> Outcome {
     ASSIGN_OR_RETURN(const v1::Judgement judgement, checker.Check(file));
     return ReportJudgement(context, file, judgement);
@@ -54,8 +81,9 @@ Outcome CheckCommand(const Context& context) {
 }
 
 Outcome JudgeCommand(const Context& context) {
-  RETURN_IF_ERROR(DescribeForTarget(context).status());
-  return ForEachFile(context, [&](const std::string& file) { return JudgeFile(context, file); });
+  ASSIGN_OR_RETURN(const Aim aim, AimOf(context));
+  return ForEachFile(context,
+                     [&](const std::string& file) { return JudgeFile(context, aim.target, file); });
 }
 
 }  // namespace stridewise::cli

@@ -29,8 +29,6 @@ using Outcome = absl::StatusOr<ExitStatus>;
 Outcome RunCommand(const Context& context);
 Outcome PlanCommand(const Context& context);
 Outcome BenchCommand(const Context& context);
-Outcome GenCommand(const Context& context);
-Outcome FuzzCommand(const Context& context);
 Outcome CheckCommand(const Context& context);
 Outcome JudgeCommand(const Context& context);
 Outcome DescribeCommand(const Context& context);

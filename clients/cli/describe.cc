@@ -96,11 +96,13 @@ std::string ServerText(const v1::DescribeResponse& server) {
       {"campaigns", std::to_string(limits.campaigns())},
       {"idle stream", FormatSeconds(limits.idle_seconds())},
   });
-  return absl::StrCat(
-      "stridewise ", server.version(), ", generator ", server.generator_version(), "\n\ndevices\n",
-      DescriptionsText(server.devices()), "\nprofiles\n", DescriptionsText(server.profiles()),
-      "\ndtypes\n  ", absl::StrJoin(server.dtypes(), " "), "\n\nlimits\n", limits_text,
-      "\nops (`stridewise describe OP` shows the parameters)\n", FamiliesText(server));
+  return absl::StrCat("stridewise ", server.version(), ", generator ", server.generator_version(),
+                      "\n\ndevices\n", DescriptionsText(server.devices()),
+                      "\nprofiles (`stridewise describe --profile NAME` prints one)\n",
+                      DescriptionsText(server.profiles()), "\ndtypes\n  ",
+                      absl::StrJoin(server.dtypes(), " "), "\n\nlimits\n", limits_text,
+                      "\nops (`stridewise describe OP` shows the parameters)\n",
+                      FamiliesText(server));
 }
 
 std::string SignaturesText(const v1::DescribeResponse& server) {
@@ -115,12 +117,29 @@ std::string SignaturesText(const v1::DescribeResponse& server) {
   return text;
 }
 
+Outcome PrintProfile(const Context& context, const v1::DescribeResponse& server) {
+  const std::string& name = context.flags.profile;
+  RETURN_IF_ERROR(CheckOffered("profile", name, server.profiles()));
+  const v1::Description& profile =
+      *absl::c_find_if(server.profiles(), [&](const auto& entry) { return entry.name() == name; });
+  if (context.flags.json) {
+    JsonLine line(context.console);
+    line.Field("name", name)
+        .Field("description", profile.description())
+        .Field("text", profile.text());
+  } else {
+    context.console.Print(profile.text());
+  }
+  return ExitStatus::kOk;
+}
+
 }  // namespace
 
 Outcome DescribeCommand(const Context& context) {
   const std::vector<std::string>& wanted = context.flags.described_ops;
   ASSIGN_OR_RETURN(v1::DescribeResponse server,
                    context.client.Describe(context.UntilInterrupted()));
+  if (!context.flags.profile.empty()) return PrintProfile(context, server);
   if (!wanted.empty()) RETURN_IF_ERROR(KeepOps(wanted, server));
   if (context.flags.json) {
     PrintServerAsJson(context.console, server);

@@ -4,64 +4,18 @@
 #include <chrono>
 #include <cstdlib>
 #include <iostream>
-#include <limits>
 #include <utility>
 
 #include "CLI/App.hpp"
 #include "CLI/Config.hpp"
 #include "CLI/Formatter.hpp"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/time.h"
+#include "clients/cli/flag_kinds.h"
 #include "core/ops/spelling.h"
 
 namespace stridewise::cli {
 namespace {
-
-// A flag that takes a whole number from `least` up.
-template <typename Int, typename Slot>
-CLI::Option* AddWhole(CLI::App& app, const std::string& name, Slot& slot, Int least,
-                      const std::string& help, Int most = std::numeric_limits<Int>::max()) {
-  const auto store = [name, least, most, &slot](const std::string& text) {
-    Int value = 0;
-    if (!absl::SimpleAtoi(text, &value) || value < least || value > most) {
-      throw CLI::ValidationError(
-          name, absl::StrCat("'", text, "' is not a whole number from ", least, " to ", most));
-    }
-    slot = value;
-  };
-  return app.add_option_function<std::string>(name, store, help)->type_name("N");
-}
-
-double ParseSeconds(const std::string& flag, const std::string& text) {
-  absl::Duration duration;
-  const bool parsed =
-      absl::ParseDuration(text, &duration) || absl::ParseDuration(text + "s", &duration);
-  if (!parsed || duration <= absl::ZeroDuration() || duration > absl::Hours(24 * 365)) {
-    throw CLI::ValidationError(
-        flag, "'" + text + "' is not a positive time of up to a year, such as 90s, 10m or 1h30m");
-  }
-  return absl::ToDoubleSeconds(duration);
-}
-
-void AddTime(CLI::App& app, const std::string& name, double& seconds, const std::string& help) {
-  const auto store = [name, &seconds](const std::string& text) {
-    seconds = ParseSeconds(name, text);
-  };
-  app.add_option_function<std::string>(name, store, help)->type_name("TIME");
-}
-
-CLI::Option* AddText(CLI::App& app, const std::string& name, const std::string& placeholder,
-                     std::string& slot, const std::string& help) {
-  return app.add_option(name, slot, help)->type_name(placeholder);
-}
-
-// A flag that may be repeated, and takes one value each time.
-CLI::Option* AddRepeated(CLI::App& app, const std::string& name, const std::string& placeholder,
-                         std::vector<std::string>& slot, const std::string& help) {
-  return app.add_option(name, slot, help)->type_name(placeholder)->allow_extra_args(false);
-}
 
 void AddClientFlags(CLI::App& app, Flags& flags) {
   AddText(app, "--server", "ADDR", flags.server,
@@ -107,27 +61,49 @@ void AddExecutionFlags(CLI::App& app, Flags& flags) {
   AddInputFlags(app, flags);
 }
 
+void AddProfile(CLI::App& app, Flags& flags, const std::string& otherwise) {
+  AddText(app, "--profile", "NAME|FILE", flags.profile,
+          "What the target supports, and what counts as correct (default: " + otherwise + ")");
+}
+
 void AddTargetFlags(CLI::App& app, Flags& flags) {
   AddText(app, "--target", "T", flags.target, "What to test: cpu or reference")->required();
-  AddText(app, "--profile", "P", flags.profile, "What counts as correct (default: strict)");
+  AddProfile(app, flags, "strict");
   AddText(app, "--python", "EXE", flags.python, "The interpreter for a target that needs Python");
   AddTime(app, "--timeout", flags.timeout_seconds, "A target that takes longer on a program hangs");
 }
 
 CLI::Option* AddGeneratorFlags(CLI::App& app, Flags& flags, const std::string& programs_help) {
   constexpr int64_t kMostPrograms = int64_t{1} << 60U;
+  app.add_option("TEMPLATE", flags.files, "A .sw file that leaves sizes, dtypes and strides open")
+      ->expected(1)
+      ->type_name("");
   CLI::Option* programs =
       AddWhole<int64_t>(app, "--programs", flags.programs, 0, programs_help, kMostPrograms);
   AddWhole<uint64_t>(app, "--seed", flags.seed, 0, "Decides the programs (default: 0)");
   AddWhole<int64_t>(app, "--start", flags.start, 0, "The index of the first program",
                     kMostPrograms);
-  AddRepeated(app, "--ops", "A,B", flags.ops, "Draw only from these ops")->delimiter(',');
-  AddRepeated(app, "--dtypes", "A,B", flags.dtypes, "Draw only from these dtypes")->delimiter(',');
-  AddWhole(app, "--min-ops", flags.min_ops, 1, "The fewest ops in a program");
-  AddWhole(app, "--max-ops", flags.max_ops, 1, "The most ops in a program");
-  AddWhole(app, "--max-rank", flags.max_rank, 0, "The most dimensions of a tensor");
-  AddWhole<int64_t>(app, "--max-elements", flags.max_elements, 1, "The most elements of a tensor");
+  AddShard(app, "--shard", flags.shard, "Take only the programs whose index is I modulo N");
+  GeneratorFlags& choice = flags.generator;
+  AddList(app, "--ops", choice.ops,
+          "Ops or families, as in softmax=5,reductions,sort=0; `all` keeps the rest");
+  AddList(app, "--dtypes", choice.dtypes, "Dtypes, as in f16=3,f32");
+  AddList(app, "--ranks", choice.ranks, "Ranks, as in 1-3,4=2");
+  AddList(app, "--sizes", choice.sizes, "The sizes that free dimensions take, as in 15-17,64=3");
+  AddList(app, "--lengths", choice.lengths, "The numbers of ops in a program, as in 1-4,20");
+  AddWhole(app, "--min-ops", choice.min_ops, 1, "The fewest ops in a program");
+  AddWhole(app, "--max-ops", choice.max_ops, 1, "The most ops in a program");
+  AddWhole(app, "--min-rank", choice.min_rank, 0, "The fewest dimensions of a tensor");
+  AddWhole(app, "--max-rank", choice.max_rank, 0, "The most dimensions of a tensor");
+  AddWhole<int64_t>(app, "--min-size", choice.min_size, 0, "The least size of a dimension");
+  AddWhole<int64_t>(app, "--max-size", choice.max_size, 0, "The greatest size of a dimension");
+  AddWhole<int64_t>(app, "--max-elements", choice.max_elements, 1, "The most elements of a tensor");
   return programs;
+}
+
+void AddReportFlags(CLI::App& app, Flags& flags) {
+  AddText(app, "--html", "FILE", flags.html, "Write the report as one HTML page here too");
+  AddText(app, "--junit", "FILE", flags.junit, "Write JUnit XML here too");
 }
 
 void AddServe(CLI::App& app, Flags& flags) {
@@ -143,7 +119,7 @@ void AddServe(CLI::App& app, Flags& flags) {
       ->type_name("SIZE");
   AddWhole(app, "--workers", limits.workers, 1, "Programs that are worked on at once");
   AddWhole(app, "--max-calls", limits.calls, 1, "Calls in progress; one more is refused");
-  AddWhole(app, "--max-campaigns", limits.campaigns, 1, "Fuzz and check calls in progress");
+  AddWhole(app, "--max-campaigns", limits.campaigns, 1, "Fuzz, check and reduce calls in progress");
   const auto store_idle = [&limits](const std::string& text) {
     limits.idle_timeout = std::chrono::ceil<std::chrono::milliseconds>(
         std::chrono::duration<double>(ParseSeconds("--idle-timeout", text)));
@@ -187,19 +163,39 @@ void AddBench(CLI::App& app, Flags& flags) {
 void AddGen(CLI::App& app, Flags& flags) {
   AddGeneratorFlags(app, flags, "How many programs to write")->required();
   AddText(app, "--out", "DIR", flags.out, "The folder for the .sw files")->required();
-  AddText(app, "--target", "T", flags.target, "Keep to what this target supports");
+  AddText(app, "--target", "T", flags.target, "Keep to what this device or profile supports");
+  AddProfile(app, flags, "the target's");
 }
 
 void AddFuzz(CLI::App& app, Flags& flags) {
-  app.add_option("TEMPLATE", flags.files, "Templates are not supported yet")
-      ->expected(1)
-      ->type_name("");
+  constexpr int kMostJobs = 1024;
   AddTargetFlags(app, flags);
   AddGeneratorFlags(app, flags, "How many programs (default: 1000, or no limit with --duration)");
   AddTime(app, "--duration", flags.duration_seconds, "Stop after this long, such as 10m");
-  AddText(app, "--out", "DIR", flags.out, "Where each finding gets a folder (default: findings)");
-  AddText(app, "--known", "DIR", flags.known,
-          "Replay an earlier campaign's findings; only new ones fail the command");
+  AddWhole(app, "--input-sets", flags.input_sets, 1,
+           "Sets of values for each program (default: the profile's)");
+  app.add_flag("--keep-template", flags.keep_template, "Keep findings instances of the template");
+  app.add_flag("--no-minimize", flags.no_minimize, "Report programs as they failed");
+  AddWhole(app, "-j,--jobs", flags.jobs, 1, "How many blocks run at once (default: 1)", kMostJobs);
+  AddText(app, "--out", "DIR", flags.out,
+          "Keep the campaign here, and resume it (default: only findings, in ./findings)");
+  AddRepeated(app, "--known", "DIR", flags.known,
+              "Replay earlier findings; only new ones fail the command");
+  AddReportFlags(app, flags);
+}
+
+void AddReduce(CLI::App& app, Flags& flags) {
+  AddFiles(app, flags)->expected(1);
+  AddTargetFlags(app, flags);
+  AddInputFlags(app, flags);
+  AddText(app, "--out", "DIR|FILE.sw", flags.out,
+          "Write the finding's folder, or its program, here");
+}
+
+void AddMerge(CLI::App& app, Flags& flags) {
+  app.add_option("DIR", flags.files, "The --out of a campaign")->type_name("")->required();
+  AddText(app, "--out", "DIR", flags.out, "The folder for the result")->required();
+  AddReportFlags(app, flags);
 }
 
 void AddCheck(CLI::App& app, Flags& flags) {
@@ -213,13 +209,17 @@ void AddJudge(CLI::App& app, Flags& flags) {
   AddRepeated(app, "--outputs", "FILE", flags.outputs,
               "A .safetensors file with tensors 0, 1, ...; or one .npy for each output, in order")
       ->required();
-  AddText(app, "--profile", "P", flags.profile, "What counts as correct (default: default)");
+  AddProfile(app, flags, "default");
   AddInputFlags(app, flags);
   AddTime(app, "--timeout", flags.timeout_seconds, "Give up after this long");
 }
 
 void AddDescribe(CLI::App& app, Flags& flags) {
-  app.add_option("OP", flags.described_ops, "Show the signatures of these ops")->type_name("");
+  CLI::Option* ops =
+      app.add_option("OP", flags.described_ops, "Show the signatures of these ops")->type_name("");
+  AddText(app, "--profile", "NAME", flags.profile,
+          "Print this profile's file, to start your own from")
+      ->excludes(ops);
 }
 
 struct SubcommandEntry {
@@ -235,6 +235,8 @@ constexpr auto kSubcommands = std::to_array<SubcommandEntry>({
      AddPlan},
     {Subcommand::kBench, "bench", "Time programs, with their inputs resident", AddBench},
     {Subcommand::kFuzz, "fuzz", "Test a target on generated programs", AddFuzz},
+    {Subcommand::kReduce, "reduce", "Minimize a program that fails on a target", AddReduce},
+    {Subcommand::kMerge, "merge", "Join the folders of a campaign's shards", AddMerge},
     {Subcommand::kGen, "gen", "Write generated programs to files", AddGen},
     {Subcommand::kCheck, "check", "Test a target on given programs", AddCheck},
     {Subcommand::kJudge, "judge", "Judge outputs that were computed elsewhere", AddJudge},

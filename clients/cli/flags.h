@@ -27,9 +27,37 @@ enum class Subcommand : uint8_t {
   kBench,
   kGen,
   kFuzz,
+  kReduce,
+  kMerge,
   kCheck,
   kJudge,
   kDescribe
+};
+
+inline constexpr int64_t kMostShards = 65'536;
+
+// The programs whose index is `index` modulo `count`.
+struct Shard {
+  int64_t index = 0;
+  int64_t count = 1;
+
+  friend bool operator==(const Shard&, const Shard&) = default;
+};
+
+// What to generate. The lists have items such as "f16=3" and "2-4".
+struct GeneratorFlags {
+  std::vector<std::string> ops;
+  std::vector<std::string> dtypes;
+  std::vector<std::string> ranks;
+  std::vector<std::string> sizes;
+  std::vector<std::string> lengths;
+  std::optional<int> min_ops;
+  std::optional<int> max_ops;
+  std::optional<int> min_rank;
+  std::optional<int> max_rank;
+  std::optional<int64_t> min_size;
+  std::optional<int64_t> max_size;
+  std::optional<int64_t> max_elements;
 };
 
 // Every subcommand's flags. `stridewise SUBCOMMAND --help` says what each means.
@@ -55,21 +83,23 @@ struct Flags {
   int runs = 5;
   double min_seconds = 0.5;
 
-  // gen, fuzz, check and judge
+  // gen, fuzz, reduce, merge, check and judge
   std::string target;
   std::string profile;
   std::string python;
   std::optional<int64_t> programs;
   int64_t start = 0;
+  Shard shard;
   double duration_seconds = 0;
-  std::vector<std::string> ops;
-  std::vector<std::string> dtypes;
-  std::optional<int> min_ops;
-  std::optional<int> max_ops;
-  std::optional<int> max_rank;
-  std::optional<int64_t> max_elements;
+  GeneratorFlags generator;
+  int input_sets = 0;
+  bool keep_template = false;
+  bool no_minimize = false;
+  int jobs = 1;
   std::string out;
-  std::string known;
+  std::vector<std::string> known;
+  std::string html;
+  std::string junit;
   std::vector<std::string> outputs;
 
   // describe

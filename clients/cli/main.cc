@@ -1,9 +1,11 @@
 // The `stridewise` command.
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <memory>
 
+#include "clients/cli/campaign/commands.h"
 #include "clients/cli/command.h"
 #include "core/status/macros.h"
 #include "server/server.h"
@@ -48,6 +50,10 @@ Outcome Dispatch(const Context& context) {
       return GenCommand(context);
     case Subcommand::kFuzz:
       return FuzzCommand(context);
+    case Subcommand::kReduce:
+      return ReduceCommand(context);
+    case Subcommand::kMerge:
+      return MergeCommand(context);
     case Subcommand::kCheck:
       return CheckCommand(context);
     case Subcommand::kJudge:
@@ -66,7 +72,10 @@ Outcome ConnectAndDispatch(const Flags& flags, Console& console) {
     return absl::UnavailableError(absl::StrCat("cannot talk to the server at ", flags.server, ": ",
                                                outcome.status().message()));
   }
-  ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start());
+  ServerOptions options;
+  options.limits.campaigns = std::max(options.limits.campaigns, flags.jobs);
+  options.limits.calls = std::max(options.limits.calls, 2 * flags.jobs);
+  ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start(options));
   return Dispatch({flags, Client(server->InProcessChannel()), console, Interrupt()});
 }
 

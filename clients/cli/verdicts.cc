@@ -1,11 +1,13 @@
 #include "clients/cli/verdicts.h"
 
+#include <filesystem>
 #include <map>
-#include <utility>
+#include <system_error>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "clients/cli/case_files.h"
+#include "core/fuzz/profile/profile.h"
 #include "core/status/macros.h"
 
 namespace stridewise::cli {
@@ -13,7 +15,7 @@ namespace {
 
 bool IsOutsideTarget(const std::string& target) {
   return target == "torch-eager" || target == "torch-inductor" || target == "onnxruntime" ||
-         target == "jax" || absl::StartsWith(target, "exec:");
+         target == "jax" || absl::StartsWith(target, "nnapi-") || absl::StartsWith(target, "exec:");
 }
 
 void AddShares(absl::string_view key,
@@ -27,7 +29,7 @@ void AddShares(absl::string_view key,
 
 }  // namespace
 
-absl::StatusOr<v1::DescribeResponse> DescribeForTarget(const Context& context) {
+absl::StatusOr<Aim> AimOf(const Context& context) {
   const Flags& flags = context.flags;
   if (IsOutsideTarget(flags.target)) {
     return Invalid("the target '", flags.target,
@@ -35,35 +37,31 @@ absl::StatusOr<v1::DescribeResponse> DescribeForTarget(const Context& context) {
                    "else, run the programs of `stridewise gen` there, and pass its outputs to "
                    "`stridewise judge`");
   }
-  ASSIGN_OR_RETURN(v1::DescribeResponse server,
-                   context.client.Describe(context.UntilInterrupted()));
-  if (flags.target != "auto")
-    RETURN_IF_ERROR(CheckOffered("target", flags.target, server.devices()));
-  RETURN_IF_ERROR(CheckOffered("profile", flags.profile, server.profiles()));
-  return server;
-}
-
-v1::Target TargetOf(const Flags& flags) {
-  v1::Target target;
-  target.set_device(flags.target);
-  target.set_profile(flags.profile);
-  target.set_timeout_seconds(flags.timeout_seconds);
-  return target;
-}
-
-absl::StatusOr<v1::Judgement> FileChecker::Check(const std::string& file) {
-  v1::Case test_case;
-  ASSIGN_OR_RETURN(*test_case.mutable_program(), ReadProgram(file));
-  ASSIGN_OR_RETURN(const NamedTensors inputs, ReadInputs(context_.flags, test_case.program()));
-  test_case.set_seed(context_.flags.seed);
-  if (checker_ == nullptr) {
-    checker_ =
-        context_.client.OpenChecker(TargetOf(context_.flags), {}, context_.UntilInterrupted());
+  Aim aim;
+  ASSIGN_OR_RETURN(aim.server, context.client.Describe(context.UntilInterrupted()));
+  if (flags.target != "auto") {
+    RETURN_IF_ERROR(CheckOffered("target", flags.target, aim.server.devices()));
   }
-  absl::StatusOr<v1::Judgement> judgement = checker_->Check(std::move(test_case), inputs);
-  // Only a refused program is sure to leave the stream open.
-  if (!judgement.ok() && !absl::IsInvalidArgument(judgement.status())) checker_.reset();
-  return judgement;
+  aim.target.set_device(flags.target);
+  aim.target.set_timeout_seconds(flags.timeout_seconds);
+  RETURN_IF_ERROR(SetProfile(context, aim.server, flags.profile, aim.target));
+  return aim;
+}
+
+absl::Status SetProfile(const Context& context, const v1::DescribeResponse& server,
+                        const std::string& profile, v1::Target& target) {
+  const absl::Status named = CheckOffered("profile", profile, server.profiles());
+  if (named.ok()) {
+    target.set_profile(profile);
+    return absl::OkStatus();
+  }
+  if (std::error_code ignored; !std::filesystem::exists(profile, ignored)) {
+    return Invalid(named.message(), "; nor is there a file of that name");
+  }
+  ASSIGN_OR_RETURN(*target.mutable_profile_file(), ReadSourceFile(profile, kMaxProfileBytes));
+  v1::GenerateRequest no_programs;
+  CopyProfile(target, no_programs);
+  return context.client.Generate(no_programs, {}, context.UntilInterrupted());
 }
 
 bool IsFailure(const v1::Judgement& judgement) {

@@ -1,7 +1,7 @@
-// Targets and judgements, as `check`, `judge` and `fuzz` all deal with them.
+// Targets and judgements, as `check`, `judge`, `reduce` and `fuzz` all deal with them.
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <string>
 
 #include "clients/cli/command.h"
@@ -9,22 +9,27 @@
 
 namespace stridewise::cli {
 
-// Describes the server, once it is seen to have the flags' `--target` and `--profile`.
-absl::StatusOr<v1::DescribeResponse> DescribeForTarget(const Context& context);
-
-v1::Target TargetOf(const Flags& flags);
-
-// Judges program files on the flags' target, over one stream for as long as that lasts.
-class FileChecker {
- public:
-  explicit FileChecker(const Context& context) : context_(context) {}
-
-  absl::StatusOr<v1::Judgement> Check(const std::string& file);
-
- private:
-  const Context& context_;
-  std::unique_ptr<Checker> checker_;
+// What the flags put to the test, and the server that has it.
+struct Aim {
+  v1::DescribeResponse server;
+  v1::Target target;
+  // Called once for each stream that tests the target. The result is empty for a device.
+  std::function<ClientTarget()> open_client_target = [] { return ClientTarget(); };
 };
+
+// Refuses a `--target` or `--profile` that the server lacks or cannot read.
+absl::StatusOr<Aim> AimOf(const Context& context);
+
+// `profile` is empty, the name of one of the server's, or else a file, which the server checks.
+absl::Status SetProfile(const Context& context, const v1::DescribeResponse& server,
+                        const std::string& profile, v1::Target& target);
+
+// `request` is a v1::Claim or a v1::GenerateRequest.
+template <typename Request>
+void CopyProfile(const v1::Target& target, Request& request) {
+  request.set_profile(target.profile());
+  if (target.has_profile_file()) *request.mutable_profile_file() = target.profile_file();
+}
 
 // Whether the verdict shows a bug.
 bool IsFailure(const v1::Judgement& judgement);

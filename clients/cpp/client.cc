@@ -1,5 +1,6 @@
 #include "clients/cpp/client.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -7,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "clients/cpp/transport.h"
 #include "core/status/macros.h"
+#include "proto/wire/findings.h"
 #include "proto/wire/text.h"
 
 namespace stridewise {
@@ -66,7 +68,7 @@ absl::Status AnswerTrials(const v1::Trials& message, const ClientTarget& target,
   for (const v1::Trial& trial : message.trials()) {
     ASSIGN_OR_RETURN(std::vector<Tensor> inputs, stream.inbox().Decode(trial.inputs()));
     if (message.trials_size() > 1) RETURN_IF_ERROR(CopyStorages(inputs));
-    trials.push_back({trial.program(), std::move(inputs)});
+    trials.push_back({trial.program(), std::move(inputs), trial.repeats_program()});
   }
   ASSIGN_OR_RETURN(const std::vector<TargetAnswer> answers, target(trials));
   if (answers.size() != trials.size()) {
@@ -249,13 +251,15 @@ absl::Status Client::Generate(
     v1::GenerateRequest request,
     const std::function<absl::Status(int64_t, const std::string&)>& on_program,
     const CallOptions& options) const {
+  if (!request.has_block()) return transport_->Generate(request, options).status();
   v1::Block& rest = *request.mutable_block();
+  const int64_t step = std::max<int64_t>(rest.step(), 1);
   do {
     ASSIGN_OR_RETURN(const v1::GenerateResponse response, transport_->Generate(request, options));
     if (response.programs().empty()) break;
     for (const std::string& text : response.programs()) {
       RETURN_IF_ERROR(on_program(rest.begin(), text));
-      rest.set_begin(rest.begin() + 1);
+      rest.set_begin(rest.begin() + std::min(step, rest.end() - rest.begin()));
     }
   } while (rest.begin() < rest.end());
   return absl::OkStatus();
@@ -268,21 +272,45 @@ absl::StatusOr<v1::CampaignSummary> Client::Fuzz(const v1::Campaign& campaign,
   const auto stream = transport_->Fuzz(options);
   v1::FuzzRequest request;
   *request.mutable_campaign() = campaign;
+  RETURN_IF_ERROR(wire::MoveTextsOut(*request.mutable_campaign(), stream->outbox()));
   RETURN_IF_ERROR(stream->Send(std::move(request)));
   while (true) {
-    ASSIGN_OR_RETURN(const v1::FuzzResponse response, NextResponse(*stream));
+    ASSIGN_OR_RETURN(v1::FuzzResponse response, NextResponse(*stream));
     if (response.has_summary()) {
       stream->Close();
-      return response.summary();
+      return std::move(*response.mutable_summary());
     }
     if (response.has_trials()) {
       RETURN_IF_ERROR(AnswerTrials(response.trials(), client_target, *stream));
     } else if (response.has_finding() && observer.on_finding) {
+      RETURN_IF_ERROR(wire::MoveTextsIn(*response.mutable_finding(), stream->inbox()));
       RETURN_IF_ERROR(observer.on_finding(response.finding()));
     } else if (response.has_progress() && observer.on_progress) {
       RETURN_IF_ERROR(observer.on_progress(response.progress()));
     }
   }
+}
+
+absl::StatusOr<v1::ReduceResponse> Client::Reduce(v1::Reduction reduction,
+                                                  const NamedTensors& inputs,
+                                                  const ClientTarget& client_target,
+                                                  const CallOptions& options) const {
+  const auto stream = transport_->Reduce(options);
+  AddInputs(inputs, stream->outbox(), *reduction.mutable_test_case());
+  v1::ReduceRequest request;
+  *request.mutable_reduction() = std::move(reduction);
+  RETURN_IF_ERROR(stream->Send(std::move(request)));
+  ASSIGN_OR_RETURN(v1::ReduceResponse response, NextResponse(*stream));
+  while (response.has_trials()) {
+    RETURN_IF_ERROR(AnswerTrials(response.trials(), client_target, *stream));
+    ASSIGN_OR_RETURN(response, NextResponse(*stream));
+  }
+  if (response.has_finding()) {
+    RETURN_IF_ERROR(wire::MoveTextsIn(*response.mutable_finding(), stream->inbox()));
+  }
+  response.clear_chunks();
+  stream->Close();
+  return response;
 }
 
 std::string VerdictName(v1::Verdict verdict) {

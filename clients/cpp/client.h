@@ -63,6 +63,8 @@ struct TargetTrial {
   // One for each of the program's inputs. No other trial shares their storages, so they may be
   // written.
   std::vector<Tensor> inputs;
+  // Whether the trial before has the same program, so that one compile serves both.
+  bool repeats_program = false;
 };
 
 // A target on this side of the stream: one answer for each trial. An error ends the call.
@@ -138,11 +140,19 @@ class Client {
                         const std::function<absl::Status(int64_t, const std::string&)>& on_program,
                         const CallOptions& options = {}) const;
 
-  // Runs one block. `client_target` is as in OpenChecker.
+  // Runs one block. Programs of any length come and go in the messages' own texts.
+  // `client_target` is as in OpenChecker.
   absl::StatusOr<v1::CampaignSummary> Fuzz(const v1::Campaign& campaign,
                                            const FuzzObserver& observer = {},
                                            const ClientTarget& client_target = {},
                                            const CallOptions& options = {}) const;
+
+  // Minimizes the reduction's case with `inputs`. The response has a finding, or else the judgement
+  // of a case that does not fail. `client_target` is as in OpenChecker.
+  absl::StatusOr<v1::ReduceResponse> Reduce(v1::Reduction reduction,
+                                            const NamedTensors& inputs = {},
+                                            const ClientTarget& client_target = {},
+                                            const CallOptions& options = {}) const;
 
  private:
   std::shared_ptr<const Transport> transport_;

@@ -150,6 +150,10 @@ class GrpcTransport final : public Transport {
       const CallOptions& options) const override {
     return Open(&Stub::Fuzz, options);
   }
+  ClientStreamPtr<v1::ReduceRequest, v1::ReduceResponse> Reduce(
+      const CallOptions& options) const override {
+    return Open(&Stub::Reduce, options);
+  }
 
  private:
   template <typename Request, typename Response>

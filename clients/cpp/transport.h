@@ -45,6 +45,8 @@ class Transport {
       const CallOptions& options) const = 0;
   virtual ClientStreamPtr<v1::FuzzRequest, v1::FuzzResponse> Fuzz(
       const CallOptions& options) const = 0;
+  virtual ClientStreamPtr<v1::ReduceRequest, v1::ReduceResponse> Reduce(
+      const CallOptions& options) const = 0;
 };
 
 }  // namespace stridewise

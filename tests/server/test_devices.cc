@@ -9,6 +9,7 @@
 #include "core/device/reference/reference_device.h"
 #include "core/ops/op.h"
 #include "core/status/macros.h"
+#include "tests/faults/faults.h"
 
 namespace stridewise {
 namespace {
@@ -63,6 +64,57 @@ class NegHatingDevice final : public Device {
   Mishap mishap_;
 };
 
+class RefusingDevice final : public Device {
+ public:
+  std::string name() const override { return "refusing"; }
+  std::string description() const override { return "compiles nothing"; }
+  absl::StatusOr<std::shared_ptr<const Executable>> Compile(const Program& /*program*/,
+                                                            const StopToken& /*stop*/) override {
+    return absl::InternalError(kRefusal);
+  }
+};
+
+class AlteredExecutable final : public Executable {
+ public:
+  AlteredExecutable(const faults::AlteredTarget& target, Program program)
+      : target_(target), program_(std::move(program)) {}
+
+  // The target works on copies of the inputs, and a device on the inputs themselves.
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const BufferPtr> inputs,
+                                          const RunOptions& options) const override {
+    ASSIGN_OR_RETURN(Answer answer,
+                     target_.RunOne({&program_, {inputs.begin(), inputs.end()}}, *options.stop));
+    if (answer.outcome == Outcome::kCrash) std::abort();
+    if (answer.outcome != Outcome::kFinished) return Invalid(answer.message);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      std::copy_n(answer.inputs[i]->data(), inputs[i]->size(), inputs[i]->data());
+      for (Tensor& output : answer.outputs) {
+        if (output.buffer == answer.inputs[i]) output.buffer = inputs[i];
+      }
+    }
+    return std::move(answer.outputs);
+  }
+
+ private:
+  const faults::AlteredTarget& target_;
+  Program program_;
+};
+
+class AlteredDevice final : public Device {
+ public:
+  explicit AlteredDevice(faults::AlteredTarget target) : target_(std::move(target)) {}
+
+  std::string name() const override { return "planted"; }
+  std::string description() const override { return "the reference, with planted faults"; }
+  absl::StatusOr<std::shared_ptr<const Executable>> Compile(const Program& program,
+                                                            const StopToken& /*stop*/) override {
+    return std::make_shared<AlteredExecutable>(target_, program);
+  }
+
+ private:
+  faults::AlteredTarget target_;
+};
+
 absl::Status Abort(const std::vector<Tensor>& /*outputs*/, const StopToken& /*stop*/) {
   std::abort();
 }
@@ -97,7 +149,15 @@ std::vector<DeviceFactory> TestDevices() {
   add("hanging", Hang);
   add("patient", AwaitStop);
   devices.push_back({"broken", [] { return absl::FailedPreconditionError("no driver"); }});
+  devices.push_back({"refusing", [] { return std::make_unique<RefusingDevice>(); }});
+  devices.push_back(
+      PlantedDevice("planted", {"tanh-off-by-1e-4", "i8-add-saturates", "argmax-takes-last-tie"}));
   return devices;
+}
+
+DeviceFactory PlantedDevice(std::string name, const std::vector<absl::string_view>& faults) {
+  return {std::move(name),
+          [faults] { return std::make_unique<AlteredDevice>(faults::Plant(faults)); }};
 }
 
 std::atomic<int>& PatientRuns() {

@@ -1,79 +1,25 @@
 // Runs the built command as a user does.
 
-#include <sys/wait.h>
-
-#include <cstdlib>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_split.h"
 #include "core/files/tensor_file.h"
-#include "nlohmann/json.hpp"
-#include "server/server.h"
-#include "server/target_process.h"
-#include "tests/core/files/scratch_folder.h"
-#include "tests/status_matchers.h"
+#include "tests/clients/cli/shell_test.h"
 
 namespace stridewise {
 namespace {
 
-using Json = nlohmann::json;
-using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::SizeIs;
 using ::testing::StartsWith;
 
-// Never runs anything, so that every program is a finding.
-class RefusingDevice final : public Device {
- public:
-  std::string name() const override { return "refusing"; }
-  std::string description() const override { return "compiles nothing"; }
-  absl::StatusOr<std::shared_ptr<const Executable>> Compile(const Program& /*program*/,
-                                                            const StopToken& /*stop*/) override {
-    return absl::InternalError("out of ``` registers");
-  }
-};
-
-std::vector<DeviceFactory> DevicesWithARefusingOne() {
-  std::vector<DeviceFactory> devices = BuiltInDevices();
-  devices.push_back({"refusing", [] { return std::make_unique<RefusingDevice>(); }});
-  return devices;
-}
-
-struct Ran {
-  int status = 0;
-  std::string out;
-  std::string err;
-
-  std::vector<Json> Lines() const {
-    std::vector<Json> lines;
-    for (const absl::string_view line : absl::StrSplit(out, '\n', absl::SkipEmpty())) {
-      lines.push_back(Json::parse(line.begin(), line.end()));
-    }
-    return lines;
-  }
-};
-
-class CommandTest : public testing::Test {
+class CommandTest : public ShellTest {
  protected:
   CommandTest() {
     folder_.Write("double.sw", "x = input(f32, [2], data=[0.1, nan])\nreturn x * 2\n");
     folder_.Write("typo.sw", "x = input(f32, [2])\nreturn x.rleu()\n");
   }
-
-  // In the scratch folder, where `sw` is the command.
-  Ran Shell(const std::string& script) const {
-    const std::string line = absl::StrCat(
-        "cd '", folder_.path(), "' && unset STRIDEWISE_SERVER && SW='", STRIDEWISE_COMMAND,
-        "' && sw() { \"$SW\" \"$@\"; } && { ", script, "; } >stdout 2>stderr");
-    // NOLINTNEXTLINE(cert-env33-c,concurrency-mt-unsafe): a shell is how users run it.
-    const int status = std::system(line.c_str());
-    return {WEXITSTATUS(status), folder_.Read("stdout"), folder_.Read("stderr")};
-  }
-
-  ScratchFolder folder_;
 };
 
 TEST_F(CommandTest, RunPrintsExactJson) {
@@ -166,7 +112,20 @@ TEST_F(CommandTest, WrongUsageGivesStatusTwoAndTheCause) {
            {"run double.sw >/dev/full", "cannot write"},
            {"fuzz --target reference --duration soon", "10m"},
            {"fuzz --target reference --ops frobnicate", "frobnicate"},
-           {"fuzz double.sw --target reference", "templates"},
+           {"fuzz --target reference --ops add=-1", "ITEM=WEIGHT"},
+           {"fuzz --target reference --ops add=1,add=2", "two weights"},
+           {"fuzz --target reference --ranks 3-1", "a range such as"},
+           {"fuzz --target reference --sizes 0-99999", "at most 4096"},
+           {"fuzz --target reference --lengths 2 --max-ops 3", "one or the other"},
+           {"fuzz --target reference --shard 2/2", "I from 0 to N - 1"},
+           {"fuzz --target reference --keep-template", "needs a template"},
+           {"fuzz --target reference --known nowhere", "nowhere"},
+           {"fuzz --target reference --html .", "regular file"},
+           {"fuzz --target reference --profile board.toml", "no profile 'board.toml'"},
+           {"check double.sw --target reference --profile double.sw", "double.sw:1:"},
+           {"gen --programs 1 --out g --target jaxx", "there is no target 'jaxx'"},
+           {"merge . --out m", "holds no campaign"},
+           {"describe --profile lax", "there is no profile 'lax'"},
            {"check double.sw --target jax", "not supported yet"},
            {"check double.sw --target cpus", "there is no target 'cpus'"},
            {"describe sofmax", "did you mean 'softmax'?"},
@@ -230,35 +189,49 @@ TEST_F(CommandTest, JudgesOutputsFromFiles) {
   EXPECT_EQ(ran.Lines().at(0)["first_bad"]["index"], Json::array({0}));
 }
 
-TEST_F(CommandTest, KeepsFindingsThatReplay) {
-  ASSERT_OK_AND_ASSIGN(
-      const std::unique_ptr<Server> server,
-      Server::Start({.listen = "127.0.0.1:0", .devices = DevicesWithARefusingOne()}));
-  const std::string fuzz = "sw --server " + server->address() + " fuzz --json --programs 1 ";
-  const Ran first = Shell(fuzz + "--target refusing");
-  EXPECT_EQ(first.status, 1) << first.err;
-  std::vector<Json> lines = first.Lines();
-  ASSERT_THAT(lines, SizeIs(2));
-  EXPECT_EQ(lines[1]["summary"]["findings"], 1);
-  const std::string folder = lines[0]["finding"]["dir"];
-  EXPECT_EQ(lines[0]["finding"]["program"], folder_.Read(folder + "/program.sw"));
-  EXPECT_THAT(folder_.Read(folder + "/report.md"),
-              AllOf(HasSubstr("format 1"), HasSubstr("out of ``` registers\n``````\n")));
-
-  const Ran again = Shell(fuzz + "--target refusing --known findings");
-  EXPECT_EQ(again.status, 0);
-  EXPECT_EQ(again.Lines().at(0)["known"]["status"], "still_failing");
-  EXPECT_EQ(Shell(fuzz + "--target reference --known findings").Lines().at(0)["known"]["status"],
-            "fixed");
+TEST_F(CommandTest, ListsChooseAndWeight) {
+  const Ran ran = Shell(
+      "sw gen --programs 60 --ops 'tanh=20, exp,reductions=0' --dtypes f16,f64=2 --ranks 1,3 "
+      "--sizes 5-6 --lengths 1 --out g >log && cat g/*.sw >all && sw run --json g/*.sw");
+  ASSERT_THAT(ran.Lines(), SizeIs(60)) << ran.err;
+  for (Json line : ran.Lines()) {
+    for (Json output : line["outputs"]) {
+      EXPECT_THAT(output["dtype"], testing::AnyOf("f16", "f64")) << line;
+      EXPECT_THAT(output["shape"].size(), testing::AnyOf(1, 3)) << line;
+    }
+  }
+  EXPECT_GT(std::stoi(Shell("grep -c tanh all").out), std::stoi(Shell("grep -c 'exp_*(' all").out));
 }
 
-TEST_F(CommandTest, AnInterruptedCampaignSaysHowFarItGot) {
+TEST_F(CommandTest, ShardsOfGenMakeUpTheWhole) {
   const Ran ran = Shell(
-      "\"$SW\" fuzz --json --target reference --duration 2m 2>log & fuzz=$!; "
-      "for _ in $(seq 600); do grep -q '] [1-9]' log && break; sleep 0.1; done; "
-      "kill -INT $fuzz; wait $fuzz");
-  EXPECT_EQ(ran.status, 130);
-  EXPECT_GT(ran.Lines().at(0)["summary"]["programs"], 0);
+      "g() { sw gen --programs 11 --start 4 --max-elements 9 \"$@\" >log; }; g --out all && "
+      "g --shard 0/3 --out cut && ls cut && g --shard 1/3 --out cut && g --shard 2/3 --out cut && "
+      "diff -r all cut");
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  EXPECT_EQ(ran.out, "000006.sw\n000009.sw\n000012.sw\n");
+}
+
+TEST_F(CommandTest, GeneratesAndChecksUnderAProfile) {
+  const Ran ran = Shell(
+      "sw describe --profile nnapi-1.0 >mine.toml && "
+      "sw gen --programs 8 --target nnapi-1.0 --out a >log && "
+      "sw gen --programs 8 --profile mine.toml --out b >log && diff -r a b && "
+      "sw check --json double.sw a/*.sw --target reference --profile mine.toml");
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  ASSERT_THAT(ran.Lines(), SizeIs(9));
+  for (Json line : ran.Lines()) {
+    EXPECT_EQ(line["verdict"], line["file"] == "double.sw" ? "unsupported" : "pass") << line;
+  }
+}
+
+TEST_F(CommandTest, JudgesUnderAProfileFile) {
+  folder_.Write("a.sw", "return input(f32, [1], data=[0.5]).tanh()");
+  folder_.Write("b.sw", "return input(f32, [1], data=[0.5]).tanh() + 1e-5");
+  folder_.Write("rough.toml", "[accuracy]\nops.tanh = { ulps = 1000 }\n");
+  ASSERT_EQ(Shell("sw run b.sw --output-dir .").status, 0);
+  EXPECT_EQ(Shell("sw judge a.sw --outputs b.safetensors").status, 1);
+  EXPECT_EQ(Shell("sw judge a.sw --outputs b.safetensors --profile rough.toml").status, 0);
 }
 
 TEST_F(CommandTest, EveryExampleRuns) {
@@ -268,10 +241,3 @@ TEST_F(CommandTest, EveryExampleRuns) {
 
 }  // namespace
 }  // namespace stridewise
-
-int main(int argc, char** argv) {
-  const auto devices = stridewise::DevicesWithARefusingOne();
-  if (const auto code = stridewise::RunIfTargetProcess(argc, argv, devices)) return *code;
-  testing::InitGoogleMock(&argc, argv);
-  return RUN_ALL_TESTS();
-}

@@ -1,0 +1,241 @@
+// `stridewise fuzz`.
+
+#include <algorithm>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "clients/cli/campaign/commands.h"
+#include "clients/cli/campaign/known.h"
+#include "clients/cli/campaign/ledger.h"
+#include "clients/cli/campaign/report/publish.h"
+#include "clients/cli/campaign/report/terminal.h"
+#include "clients/cli/campaign/settings.h"
+#include "clients/cli/campaign/state.h"
+#include "clients/cli/campaign/totals.h"
+#include "clients/cli/format.h"
+#include "clients/cli/verdicts.h"
+#include "core/status/macros.h"
+
+namespace stridewise::cli {
+namespace {
+
+// Without the template.
+absl::StatusOr<v1::Origin> OriginOfCampaign(const Flags& flags, const v1::Target& target,
+                                            const v1::DescribeResponse& server) {
+  if (flags.keep_template && flags.files.empty())
+    return Invalid("--keep-template needs a template");
+  if (flags.jobs > server.limits().campaigns()) {
+    return Invalid("-j ", flags.jobs, " is more than the server's limit of ",
+                   server.limits().campaigns(), " campaigns");
+  }
+  v1::Origin origin = OriginOf(flags, target, server);
+  v1::Campaign& campaign = *origin.mutable_campaign();
+  ASSIGN_OR_RETURN(*campaign.mutable_block(), BlockOf(flags, server));
+  campaign.set_max_seconds(flags.duration_seconds);
+  campaign.set_input_sets(flags.input_sets);
+  campaign.set_keep_template(flags.keep_template);
+  campaign.set_skip_minimizing(flags.no_minimize);
+  return origin;
+}
+
+// Has the server check the campaign before anything is written, and list what it could reach.
+absl::StatusOr<v1::CampaignSummary> RunNoPrograms(const Context& context, v1::Campaign campaign) {
+  v1::Block& block = *campaign.mutable_block();
+  block.set_end(block.begin());
+  campaign.set_keep_template(campaign.keep_template() && block.has_template_file());
+  campaign.set_list_holes(true);
+  return context.client.Fuzz(campaign, {}, {}, context.UntilInterrupted());
+}
+
+std::vector<Setting> SettingsOfShard(const v1::ShardState& state) {
+  const v1::Campaign& campaign = state.origin().campaign();
+  std::vector<Setting> settings = SettingsOf(campaign);
+  settings.push_back({"--start", absl::StrCat(campaign.block().begin())});
+  settings.push_back({"--shard", state.shards() > 1 ? ShardText(ShardOf(state)) : ""});
+  return settings;
+}
+
+// The state to go on from: that in `--out`, or else `fresh`.
+absl::StatusOr<v1::ShardState> Resume(const Flags& flags, const v1::ShardState& fresh) {
+  ASSIGN_OR_RETURN(const std::optional<v1::CampaignState> stored, LoadState(flags.out));
+  if (!stored) return fresh;
+  // Findings may pile up in one folder, if the user says that those in it are known.
+  const bool may_replace = IsAmongKnown(flags, flags.out) &&
+                           absl::c_all_of(stored->shards(), std::mem_fn(&v1::ShardState::finished));
+  if (stored->merged()) {
+    if (may_replace) return fresh;
+    return Invalid(flags.out,
+                   " holds the result of a merge, which cannot be resumed. Give another "
+                   "--out, and add --known ",
+                   flags.out, " to pass over the findings in it");
+  }
+  v1::ShardState state = stored->shards(0);
+  const std::string differences = Differences(SettingsOfShard(state), SettingsOfShard(fresh));
+  if (differences.empty()) {
+    *state.mutable_origin() = fresh.origin();
+    return state;
+  }
+  if (may_replace || (state.totals().programs() == 0 && state.findings().empty())) return fresh;
+  return Invalid(flags.out, " holds another campaign: ", differences,
+                 ".\nTo resume it, run it as it was. To start a new one, give another --out, and "
+                 "add --known ",
+                 flags.out, " to pass over the findings in it");
+}
+
+void ForgetFindingsWithoutFolders(const Context& context, const Path& folder,
+                                  v1::ShardState& state) {
+  const auto is_gone = [&](const std::string& id) {
+    if (HoldsFinding(folder / id)) return false;
+    if (HitsOf(state.totals(), id) > 0) {
+      context.console.Complain(absl::StrCat("stridewise: the folder of finding ", id,
+                                            " is gone from ", folder.string(),
+                                            ", so it is no longer reported"));
+    }
+    return true;
+  };
+  auto& ids = *state.mutable_findings();
+  ids.erase(std::remove_if(ids.begin(), ids.end(), is_gone), ids.end());
+}
+
+// Replaces the replays in `state`, and gives the known findings that still fail.
+absl::StatusOr<std::vector<v1::KnownFinding>> TakeInKnown(const Context& context, const Aim& aim,
+                                                          const Path& folder,
+                                                          v1::ShardState& state) {
+  if (!state.knows_itself() && IsAmongKnown(context.flags, folder)) {
+    state.set_knows_itself(true);
+    *state.mutable_accepted() = state.findings();
+  }
+  std::vector<std::string> own_ids;
+  for (const std::string& id : state.findings()) {
+    if (!absl::c_linear_search(state.accepted(), id)) own_ids.push_back(id);
+  }
+  ASSIGN_OR_RETURN(const std::vector<StoredFinding> known,
+                   LoadKnown(context.flags, folder, own_ids));
+  ASSIGN_OR_RETURN(Replays replays, ReplayKnown(context, aim, state.origin(), known));
+  for (const v1::Replay& old : state.known()) {
+    const auto is_same = [&](const v1::Replay& replay) { return replay.id() == old.id(); };
+    if (HitsOf(state.totals(), old.current_id()) == 0 || absl::c_any_of(replays.all, is_same) ||
+        absl::c_linear_search(state.findings(), old.id())) {
+      continue;
+    }
+    context.console.Complain(absl::StrCat("stridewise: the failures so far include ", old.dir(),
+                                          ", which was known when they were counted"));
+  }
+  state.mutable_known()->Assign(replays.all.begin(), replays.all.end());
+  return std::move(replays.failing);
+}
+
+absl::Status RunBlocksInTurn(const Client& client, const Aim& aim, Ledger& ledger,
+                             const StopToken& stop) {
+  const ClientTarget client_target = aim.open_client_target();
+  while (const std::optional<v1::Campaign> block = ledger.TakeBlock()) {
+    const int64_t begin = block->block().begin();
+    const FuzzObserver observer{
+        .on_progress = [&](const auto& summary) { return ledger.OnProgress(begin, summary); },
+        .on_finding = [&](const v1::Finding& finding) { return ledger.OnFinding(finding); }};
+    const absl::StatusOr<v1::CampaignSummary> summary =
+        client.Fuzz(*block, observer, client_target, {.stop = &stop});
+    const absl::Status status =
+        summary.ok() ? ledger.OnProgress(begin, *summary) : summary.status();
+    ledger.OnEnd(begin);
+    RETURN_IF_ERROR(status);
+  }
+  return absl::OkStatus();
+}
+
+// The first stream to fail stops the others.
+absl::Status RunBlocks(const Context& context, const Aim& aim, Ledger& ledger) {
+  StopToken stop(StopToken::Clock::time_point::max(), &context.interrupt);
+  std::mutex mutex;
+  absl::Status first_error;
+  std::vector<std::thread> streams(context.flags.jobs);
+  for (std::thread& stream : streams) {
+    stream = std::thread([&] {
+      const absl::Status status = RunBlocksInTurn(context.client, aim, ledger, stop);
+      const std::lock_guard lock(mutex);
+      first_error.Update(status);
+      if (!status.ok()) stop.Cancel();
+    });
+  }
+  for (std::thread& stream : streams) stream.join();
+  return first_error;
+}
+
+// A campaign that was cut short is reported too, as far as it got.
+Outcome RunAndReport(const Context& context, const Aim& aim, const Path& folder, Ledger& ledger) {
+  absl::Status status = RunBlocks(context, aim, ledger);
+  v1::CampaignState state;
+  const v1::ShardState& shard = *state.add_shards() = ledger.Snapshot();
+  const bool is_kept = !context.flags.out.empty();
+  if (is_kept) status.Update(SaveState(folder, state));
+  std::vector<StoredFinding> findings = ledger.TakeFindings();
+  for (StoredFinding& stored : findings) {
+    if (!stored.dir.empty()) status.Update(UpdateHits(stored, HitsOf(shard.totals(), stored.id())));
+  }
+  const Results results = ResultsOf(state, std::move(findings));
+  // A run that was given no folder leaves none behind for nothing, nor another's reports changed.
+  const bool has_folder = is_kept || (!results.findings.empty() && !IsThere(folder / kStateFile));
+  const absl::StatusOr<std::string> page =
+      PublishReports(context.flags, has_folder ? folder : "", results, aim.server);
+  if (status.ok() || results.totals.programs() > 0 || !results.findings.empty()) {
+    PrintResults(context, results, page.value_or(""));
+  }
+  RETURN_IF_ERROR(status);
+  RETURN_IF_ERROR(page.status());
+  return results.findings.empty() ? ExitStatus::kOk : ExitStatus::kRefusedOrFound;
+}
+
+Outcome RunCampaign(const Context& context, const Aim& aim, v1::ShardState state) {
+  const Flags& flags = context.flags;
+  const Path folder = flags.out.empty() ? "findings" : flags.out;
+  RETURN_IF_ERROR(PrepareReports(flags));
+  FilePtr lock;
+  if (!flags.out.empty()) {
+    ASSIGN_OR_RETURN(lock, LockFolder(folder));
+    ASSIGN_OR_RETURN(state, Resume(flags, state));
+    ForgetFindingsWithoutFolders(context, folder, state);
+  }
+  ASSIGN_OR_RETURN(std::vector<v1::KnownFinding> known, TakeInKnown(context, aim, folder, state));
+  std::vector<StoredFinding> findings;
+  for (const std::string& id : NewFindingIds(state)) {
+    ASSIGN_OR_RETURN(findings.emplace_back(), LoadFinding(folder / id));
+    PrintFinding(context, findings.back());
+  }
+  if (const int64_t done = state.totals().programs(); done > 0) {
+    context.console.Complain(absl::StrCat("resuming the campaign in ", flags.out,
+                                          ", which has run ", FormatCount(done, "program")));
+  }
+  Ledger ledger(context, folder, std::move(state), std::move(findings), std::move(known));
+  RETURN_IF_ERROR(ledger.Save());
+  return RunAndReport(context, aim, folder, ledger);
+}
+
+}  // namespace
+
+Outcome FuzzCommand(const Context& context) {
+  const Flags& flags = context.flags;
+  ASSIGN_OR_RETURN(const Aim aim, AimOf(context));
+  v1::ShardState state;
+  state.set_shard(flags.shard.index);
+  state.set_shards(flags.shard.count);
+  ASSIGN_OR_RETURN(*state.mutable_origin(), OriginOfCampaign(flags, aim.target, aim.server));
+  v1::Campaign& campaign = *state.mutable_origin()->mutable_campaign();
+  // A fault in the flags is wrong usage, and one in the template is that file's refusal.
+  ASSIGN_OR_RETURN(v1::CampaignSummary reach, RunNoPrograms(context, campaign));
+  const auto take_template = [&](const std::string& file) -> Outcome {
+    ASSIGN_OR_RETURN(*campaign.mutable_block()->mutable_template_file(), ReadTemplate(file));
+    ASSIGN_OR_RETURN(reach, RunNoPrograms(context, campaign));
+    return ExitStatus::kOk;
+  };
+  ASSIGN_OR_RETURN(const ExitStatus taken, ForEachFile(context, take_template));
+  if (taken != ExitStatus::kOk) return taken;
+  AddTo(*state.mutable_totals(), reach);
+  return RunCampaign(context, aim, std::move(state));
+}
+
+}  // namespace stridewise::cli
