@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <map>
 #include <mutex>
 
 #include "core/status/macros.h"
@@ -47,6 +48,51 @@ std::byte* MapBlock(int64_t bytes) {
   madvise(wide + lead, bytes, MADV_HUGEPAGE);
   return wide + lead;
 }
+
+// Accessible pages between two that are not. Small runs are kept for reuse, since mapping one takes
+// longer than running a small program. Thread-safe.
+class FencedPages {
+ public:
+  // Never destroyed, since a buffer may outlive `main`.
+  static FencedPages& Shared() {
+    static auto* const kPages = new FencedPages();
+    return *kPages;
+  }
+
+  // Null if the system has no memory. `bytes` is a multiple of the page size.
+  std::byte* Take(int64_t bytes) {
+    if (const std::lock_guard lock(mutex_); idle_.contains(bytes)) {
+      idle_bytes_ -= bytes + PageSize();
+      return idle_.extract(idle_.lower_bound(bytes)).mapped();
+    }
+    std::byte* pages = MapPages(bytes + (2 * PageSize()), PROT_NONE);
+    if (pages == nullptr) return nullptr;
+    std::byte* first = pages + PageSize();
+    if (mprotect(first, bytes, PROT_READ | PROT_WRITE) == 0) return first;
+    Unmap(first, bytes);
+    return nullptr;
+  }
+
+  void GiveBack(std::byte* first, int64_t bytes) {
+    constexpr int64_t kLargestKept = int64_t{256} << 10U;
+    constexpr int64_t kMostKeptBytes = int64_t{32} << 20U;
+    if (const std::lock_guard lock(mutex_); bytes <= kLargestKept && idle_bytes_ < kMostKeptBytes) {
+      idle_bytes_ += bytes + PageSize();
+      idle_.emplace(bytes, first);
+      return;
+    }
+    Unmap(first, bytes);
+  }
+
+ private:
+  static void Unmap(std::byte* first, int64_t bytes) {
+    munmap(first - PageSize(), bytes + (2 * PageSize()));
+  }
+
+  std::mutex mutex_;
+  std::multimap<int64_t, std::byte*> idle_;  // By size, and then the oldest first.
+  int64_t idle_bytes_ = 0;                   // With a page more for each, so that empty ones count.
+};
 
 }  // namespace
 
@@ -151,16 +197,13 @@ BufferPool& DefaultAllocator() {
 absl::StatusOr<BufferPtr> GuardedAllocator::Allocate(int64_t bytes) {
   if (bytes < 0 || bytes > DefaultAllocator().budget()) return OutOfMemory(bytes);
   const int64_t usable = RoundUpTo(bytes, PageSize());
-  const int64_t mapped = usable + (2 * PageSize());
-  std::byte* pages = MapPages(mapped, PROT_NONE);
-  if (pages == nullptr) return OutOfMemory(bytes);
-  std::byte* first = pages + PageSize();
-  const int64_t padded = bytes >= kAlignedFrom ? RoundUpTo(bytes, kCacheLine) : bytes;
-  auto buffer = std::make_shared<Buffer>(first + usable - padded, bytes,
-                                         [pages, mapped] { munmap(pages, mapped); });
-  if (mprotect(first, usable, PROT_READ | PROT_WRITE) != 0) return OutOfMemory(bytes);
+  std::byte* first = FencedPages::Shared().Take(usable);
+  if (first == nullptr) return OutOfMemory(bytes);
   std::memset(first, 0x7B, usable);  // Large in every dtype.
-  return buffer;
+  const int64_t padded = bytes >= kAlignedFrom ? RoundUpTo(bytes, kCacheLine) : bytes;
+  return std::make_shared<Buffer>(first + usable - padded, bytes, [first, usable] {
+    FencedPages::Shared().GiveBack(first, usable);
+  });
 }
 
 }  // namespace stridewise
