@@ -1,6 +1,7 @@
 #include "core/fuzz/templates/algebra.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <numeric>
 #include <optional>
@@ -14,7 +15,8 @@ namespace {
 // A row that would pass a limit is left out, which only weakens the proof.
 constexpr size_t kMaxTerms = 24;
 constexpr size_t kMaxDegree = 12;
-constexpr size_t kMaxRows = 300;
+constexpr size_t kMaxRows = 600;
+constexpr int64_t kStepsPerTerm = 10;  // What making one takes, in steps of a solver.
 
 using Monomial = std::vector<int>;               // Variables, sorted. Empty stands for 1.
 using Polynomial = std::map<Monomial, int64_t>;  // No coefficient is 0.
@@ -87,13 +89,13 @@ Polynomial DividedBy(Polynomial polynomial, int64_t divisor) {
 
 class Refuter {
  public:
-  explicit Refuter(const Ledger& ledger) : ledger_(ledger) {
+  Refuter(const Ledger& ledger, int64_t& effort) : ledger_(ledger), effort_(effort) {
     for (const Ledger::Definition& definition : ledger.definitions()) Define(definition);
     for (const auto& [comparison, a, b] : ledger.facts()) Add(comparison, Minus(Of(b), Of(a)));
   }
 
   bool Refutes() && {
-    while (!refuted_ && !zeros_.empty()) {
+    while (!refuted_ && effort_ > 0 && !zeros_.empty()) {
       const Polynomial equation = std::move(zeros_.extract(zeros_.begin()).value());
       UseEquation(equation);
     }
@@ -103,7 +105,7 @@ class Refuter {
     }
     monomials.erase(Monomial());
     for (const Monomial& monomial : monomials) {
-      if (!refuted_) Eliminate(monomial);
+      if (!refuted_ && effort_ > 0) Eliminate(monomial);
     }
     return refuted_;
   }
@@ -151,6 +153,7 @@ class Refuter {
 
   // That 0 compares so with `row`.
   void Add(Comparison comparison, const MaybePolynomial& row) {
+    effort_ -= kStepsPerTerm * static_cast<int64_t>(row ? row->size() + 1 : kMaxTerms);
     if (!row) return;
     const int64_t divisor = CommonDivisor(*row);
     const int64_t constant = CoefficientOf(*row, {});
@@ -186,6 +189,21 @@ class Refuter {
     Add(Comparison::kAtMost, Minus(Constant(range.high), Alone(monomial)));
   }
 
+  // Removes the rows that have a monomial which `wanted` matches.
+  template <typename Matches>
+  std::vector<Polynomial> TakeRows(std::set<Polynomial>& rows, const Monomial& wanted,
+                                   Matches matches) {
+    effort_ -= std::ssize(rows);
+    const auto is_wanted = [&](const auto& term) { return matches(wanted, term.first); };
+    std::vector<Polynomial> taken;
+    for (auto next = rows.begin(); next != rows.end();) {
+      const auto row = next++;
+      if (std::any_of(row->begin(), row->end(), is_wanted))
+        taken.push_back(std::move(rows.extract(row).value()));
+    }
+    return taken;
+  }
+
   void UseEquation(const Polynomial& equation) {
     const Monomial* pivot = nullptr;
     for (const auto& [monomial, coefficient] : equation) {
@@ -200,7 +218,7 @@ class Refuter {
     for (const auto& [comparison, rows] : {std::pair(Comparison::kEqual, &zeros_),
                                            {Comparison::kUnequal, &not_zero_},
                                            {Comparison::kAtMost, &not_negative_}}) {
-      for (const Polynomial& row : std::exchange(*rows, {})) {
+      for (const Polynomial& row : TakeRows(*rows, *pivot, Divides)) {
         Add(comparison, Reduce(row, equation, *pivot));
       }
     }
@@ -211,11 +229,9 @@ class Refuter {
     AddBounds(monomial);
     std::vector<Polynomial> rising;
     std::vector<Polynomial> falling;
-    std::erase_if(not_negative_, [&](const Polynomial& row) {
-      const int64_t coefficient = CoefficientOf(row, monomial);
-      if (coefficient != 0) (coefficient > 0 ? rising : falling).push_back(row);
-      return coefficient != 0;
-    });
+    for (Polynomial& row : TakeRows(not_negative_, monomial, std::equal_to<>())) {
+      (row.at(monomial) > 0 ? rising : falling).push_back(std::move(row));
+    }
     size_t pairs = 0;
     for (const Polynomial& up : rising) {
       for (const Polynomial& down : falling) {
@@ -227,6 +243,7 @@ class Refuter {
   }
 
   const Ledger& ledger_;
+  int64_t& effort_;
   std::vector<Polynomial> polynomials_;  // By variable.
   std::set<Polynomial> zeros_;
   std::set<Polynomial> not_zero_;
@@ -236,6 +253,8 @@ class Refuter {
 
 }  // namespace
 
-bool RefutedByAlgebra(const Ledger& ledger) { return Refuter(ledger).Refutes(); }
+bool RefutedByAlgebra(const Ledger& ledger, int64_t& effort) {
+  return Refuter(ledger, effort).Refutes();
+}
 
 }  // namespace stridewise::templates

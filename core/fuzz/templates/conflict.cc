@@ -18,7 +18,6 @@ namespace {
 constexpr int64_t kSurveyEffort = 3'000'000;
 constexpr int64_t kExplanationEffort = 15 * kSurveyEffort;
 constexpr int64_t kGlanceEffort = 10'000;
-constexpr int64_t kAlgebraEffort = 20'000;
 
 constexpr int kGlances = 4;
 constexpr int kRandomSketches = 16;
@@ -86,9 +85,8 @@ class Surveyor {
     for (int i = 0; i < kGlances && !gave_up && outcome == Outcome::kUnknown; ++i) {
       outcome = Search(sketch, kGlanceEffort + (64 * std::ssize(ledger.definitions())));
     }
-    if (outcome == Outcome::kUnknown && thoroughly) {
-      effort_ -= kAlgebraEffort + (100 * std::ssize(ledger.definitions()));
-      if (RefutedByAlgebra(ledger)) outcome = Outcome::kRefuted;
+    if (outcome == Outcome::kUnknown && thoroughly && RefutedByAlgebra(ledger, effort_)) {
+      outcome = Outcome::kRefuted;
     }
     if (outcome == Outcome::kUnknown && thoroughly && !gave_up) {
       outcome = Search(sketch, effort_ / 2);

@@ -13,7 +13,9 @@ namespace {
 
 constexpr int kFailuresBeforeRestart = 48;
 constexpr int kStridesAttempts = 8;
+constexpr int64_t kStepsPerByte = 8;  // What building an instance takes, by the length of its text.
 constexpr int kAttemptsPerAlternative = 12;
+constexpr int64_t kStepsPerChoice = 10;  // What copying one takes.
 // A one_of with more has them from a sequence, and so has no typo in any one.
 constexpr int64_t kMaxAlternativesRead = 256;
 
@@ -84,7 +86,7 @@ std::optional<Instance> Explorer::Build(const Choices& solution) {
     absl::StatusOr<Instance> instance = BuildInstance(script_, solution, new_strides);
     if (instance.ok()) return *std::move(instance);
     refusal_ = instance.status();
-    effort_ -= 8 * std::ssize(script_.source.text());
+    effort_ -= kStepsPerByte * std::ssize(script_.source.text());
     if (!has_strides) break;
   }
   return std::nullopt;
@@ -107,7 +109,9 @@ absl::Status Explorer::Proofread(const StopToken& stop) {
         const bool is_new = branches && seen.insert(site).second;
         for (int64_t other = 0; is_new && other <= std::min(range.high, kMaxAlternativesRead);
              ++other) {
-          if (other != value) unread.emplace_back(path).emplace(site, other);
+          if (other == value || effort_ <= 0) continue;
+          effort_ -= kStepsPerChoice * std::ssize(path);
+          unread.emplace_back(path).emplace(site, other);
         }
         path[site] = value;
       }

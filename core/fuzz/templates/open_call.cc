@@ -160,6 +160,8 @@ absl::StatusOr<std::vector<TensorType>> ApplyRules(OpenCall open, std::vector<Te
   Typing typing(call, types);
   if (!targets.empty()) typing.target = typing[targets[0]].dtype;
   RETURN_IF_ERROR(op.dtype_rule(typing));
+  if (open.divisor && !IsFloat(typing.operand))
+    demands.Need(Comparison::kUnequal, *open.divisor, 0);
   Relation relation(call, types, demands.ledger().solver(), open.open);
   RETURN_IF_ERROR(demands.RunRule(relation));
   LeaveRoomForDistinctIndices(typing, demands);

@@ -1,6 +1,7 @@
 // An op's rules, applied to tensors and arguments whose sizes are open.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -19,6 +20,7 @@ struct OpenCall {
   BoundCall bound;
   // Takes the place of these integer arguments, for each of which StaysOpen holds.
   std::vector<OpenSizes> open;
+  std::optional<Dim> divisor;  // If the op divides by an open integer.
 };
 
 // Whether that integer argument may stay open. The others, such as dims and steps, must be numbers.

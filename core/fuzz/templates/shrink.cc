@@ -90,6 +90,7 @@ std::set<Choices> MovesFrom(const Choices& choices) {
     if (site.kind == Site::Kind::kDim) halved[site] = value / 2;
     for (const int64_t other : OtherValues(site, value)) {
       moves.insert({{site, other}});
+      if (site.kind != Site::Kind::kDim && site.kind != Site::Kind::kOneOf) continue;
       // Sizes and dtypes that are alike may have to stay so.
       Choices together;
       for (const auto& [peer, own] : choices) {

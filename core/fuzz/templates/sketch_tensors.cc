@@ -246,6 +246,8 @@ absl::Status Sketch::OpenArgument(size_t index, OpenCall& call) {
     const Object* symbol = number == nullptr ? nullptr : symbol_for(*number);
     if (symbol == nullptr) return absl::OkStatus();
     *number = number->is_float() ? Scalar::Float(1) : Scalar::Int(1);
+    if (op.domain == Domain::kDivisor && param.name == "other")
+      call.divisor = symbols_.ToDim(*symbol);
     if (op.code != OpCode(CreationOp::kArange)) return absl::OkStatus();
     ASSIGN_OR_RETURN(const Object settled, Settle(*symbol));
     ASSIGN_OR_RETURN(*number, text::ToScalar(std::get<text::Number>(settled)));

@@ -255,7 +255,7 @@ divisor = input(i16, [k])
 real = input(f32, [k])
 picked = table.index_select(0, rows.long().flip(0))
 placed = table.scatter(0, places[:, None].expand(k, 3), picked)
-return placed, rows % divisor.clone(), real.to(u8)
+return placed, rows % divisor.clone(), rows // dim(0, 2), real.to(u8)
 )",
                                             80)) {
     const int64_t n = InputShape(program)[0];
