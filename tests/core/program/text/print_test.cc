@@ -44,6 +44,7 @@ TEST(PrintTest, RenamesAnInputThatWouldHideAnOp) {
 }
 
 std::vector<Scalar> StorageOf(const InputSpec& spec) {
+  if (spec.base) return {};
   const Layout whole = ContiguousLayout({spec.contents->size() / SizeOf(spec.dtype)});
   return ReadElements({spec.dtype, whole, spec.contents});
 }
@@ -53,6 +54,7 @@ void ExpectSameProgram(const Program& a, const Program& b) {
   ASSERT_EQ(a.inputs.size(), b.inputs.size());
   for (size_t i = 0; i < a.inputs.size(); ++i) {
     EXPECT_TRUE(a.inputs[i].spec.layout == b.inputs[i].spec.layout) << "input " << i;
+    EXPECT_EQ(a.inputs[i].spec.base, b.inputs[i].spec.base) << "input " << i;
     EXPECT_TRUE(StorageOf(a.inputs[i].spec) == StorageOf(b.inputs[i].spec)) << "input " << i;
   }
   ASSERT_EQ(a.nodes.size(), b.nodes.size());
