@@ -10,7 +10,8 @@ constexpr Range kEverything{-kLimit, kLimit};
 
 // The values that Solve tries for one variable, and the dead ends that it meets in all.
 constexpr int kTriesPerVariable = 12;
-constexpr int kMaxDeadEnds = 256;
+constexpr int kMaxDeadEnds = 16;
+constexpr int kTurnsOfACycle = 4;
 
 int64_t Saturate(int64_t value) { return std::clamp(value, -kLimit, kLimit); }
 int64_t Add(int64_t a, int64_t b) { return Saturate(Saturate(a) + Saturate(b)); }
@@ -259,7 +260,12 @@ Range Solver::Apply(Kind kind, Range a, Range b) {
 // The log of changes doubles as the queue of variables whose constraints need another look.
 bool Solver::Propagate(size_t first_change) {
   for (size_t i = first_change; consistent_ && i < changes_.size(); ++i) {
-    if (i - first_change > patience_ + (2 * variables_.size())) {
+    // A variable that keeps coming back shows a cycle sooner.
+    const auto is_same = [&](const Change& x) { return x.variable == changes_[i].variable; };
+    const size_t steps = i - first_change;
+    if (steps > patience_ &&
+        (steps > patience_ + (2 * variables_.size()) ||
+         std::count_if(&changes_[first_change], &changes_[i], is_same) >= kTurnsOfACycle)) {
       consistent_ = false;
       gave_up_ = true;
     }

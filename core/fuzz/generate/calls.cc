@@ -151,9 +151,10 @@ class CallAdder {
 
   // The result goes into an operand; or each goes into a new input, which may be empty and resized.
   std::optional<ValueIds> AddWithOut() {
-    if (std::holds_alternative<ElementwiseOp>(op_.code) && random_.Percent(35)) {
-      const ValueIds operands = DataOperands(call_);
-      const ValueId target = operands.empty() ? call_.AllOperands()[0] : random_.Pick(operands);
+    const ValueIds operands = DataOperands(call_);
+    if (std::holds_alternative<ElementwiseOp>(op_.code) && !operands.empty() &&
+        random_.Percent(35)) {
+      const ValueId target = random_.Pick(operands);
       if (assembly_[target].dtype == *node_.out && CanWriteInto(target)) {
         return AddWriteInto(target, false);
       }

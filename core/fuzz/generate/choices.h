@@ -6,15 +6,24 @@
 #include <cstddef>
 #include <cstdint>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "core/dims/solver.h"
 #include "core/fuzz/generate/random.h"
+#include "core/ops/op_code.h"
 #include "core/tensor/dtype.h"
 
 namespace stridewise {
 
 inline constexpr int kMaxGeneratedRank = 8;
+
+// Whether two codes are one. This is much quicker than comparing variants.
+template <typename Code>
+constexpr bool IsOp(const OpCode& code, Code wanted) {
+  const auto* own = std::get_if<Code>(&code);
+  return own != nullptr && *own == wanted;
+}
 
 // A set of dtypes or of ranks, which starts out empty.
 template <typename T>

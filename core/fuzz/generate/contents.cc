@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -13,6 +14,17 @@ namespace stridewise {
 namespace {
 
 constexpr int kValueClasses = static_cast<int>(ValueClass::kOffset) + 1;
+
+constexpr int64_t kDrawnElements = 1024;
+constexpr int64_t kRunElements = 61;
+constexpr int64_t kSmallStorageBytes = 4096;
+
+// For a small storage, the pool's bookkeeping would cost more than the filling.
+absl::StatusOr<BufferPtr> AllocateContents(int64_t bytes) {
+  if (bytes > kSmallStorageBytes) return DefaultAllocator().Allocate(bytes);
+  auto* data = new std::byte[bytes];
+  return std::make_shared<Buffer>(data, bytes, [data] { delete[] data; });
+}
 
 // The place of the `position`th element in row-major order.
 int64_t PlaceOf(const Layout& layout, int64_t position) {
@@ -67,7 +79,8 @@ class StorageFiller {
       for (int64_t i = 0; i < length; ++i) words_[start + (i * step)] = static_cast<Word>(*next++);
     };
     if (dense) {
-      fill_line(layout_.offset, count_, 1);
+      fill_line(layout_.offset, in_turn ? count_ : std::min(count_, kDrawnElements), 1);
+      if (!in_turn) RepeatRuns();
     } else {
       const Dims& shape = layout_.shape;
       const int along = std::max_element(shape.begin(), shape.end()) - shape.begin();
@@ -102,6 +115,16 @@ class StorageFiller {
     }
   }
 
+  // Fills the rest of a dense tensor with short runs from anywhere among its first elements. The
+  // result has no period that a misplaced read could hide behind.
+  void RepeatRuns() {
+    Word* first = words_ + layout_.offset;
+    for (int64_t at = kDrawnElements; at < count_; at += kRunElements) {
+      const Word* run = first + random_.Below(kDrawnElements - kRunElements);
+      std::copy_n(run, std::min(kRunElements, count_ - at), first + at);
+    }
+  }
+
   // Each line along `need.axis` is the start of a permutation.
   void FillDistinct(const Need& need) {
     std::vector<Word> order(need.bound.constant());
@@ -123,7 +146,7 @@ class StorageFiller {
 }  // namespace
 
 ValueClass DrawValueClass(Random& random) {
-  static constexpr std::array<int, kValueClasses> kPercent = {27, 11, 18, 8, 8, 9, 5, 4, 7, 3};
+  static constexpr std::array<int, kValueClasses> kPercent = {24, 12, 18, 9, 8, 10, 4, 4, 6, 5};
   auto point = static_cast<int>(random.Below(100));
   size_t i = 0;
   while (point >= kPercent[i]) point -= kPercent[i++];
@@ -137,7 +160,7 @@ ValueClass ValueClassOfSet(ValueClass first, int input_set) {
 
 absl::StatusOr<BufferPtr> DrawContents(DType dtype, const Layout& layout, const Need& need,
                                        Taste taste, ValueClass values, Random& random) {
-  ASSIGN_OR_RETURN(BufferPtr storage, DefaultAllocator().Allocate(Span(layout) * SizeOf(dtype)));
+  ASSIGN_OR_RETURN(BufferPtr storage, AllocateContents(Span(layout) * SizeOf(dtype)));
   if (storage->size() == 0) return storage;
   const auto fill = [&](auto word) {
     StorageFiller<decltype(word)>(layout, *storage, random).Fill(dtype, need, taste, values);

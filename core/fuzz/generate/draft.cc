@@ -36,21 +36,24 @@ void ForEachOperandOf(const Call& call, Visit visit) {
 
 // To be seen as a dtype of another size, a tensor must have its rows in one piece, and aligned.
 bool NeedsPlainOperand(const Typing& typing) {
-  return typing.call().op->code == OpCode(ViewOp::kViewDType) &&
+  return IsOp(typing.call().op->code, ViewOp::kViewDType) &&
          SizeOf(typing.operand) != SizeOf(typing.result(0));
 }
 
 }  // namespace
 
-Draft::Draft(const Setting& setting)
-    : setting_(setting), random_(setting.random), room_(setting.palette.grown_ops) {
-  const size_t values = (size_t{2} * room_) + 6;
-  pattern_.types.reserve(values);
-  pattern_.demands.reserve(values);
-  pattern_.nodes.reserve(room_);
-  pattern_.solver.Reserve(2 * values);
-  pattern_.solver.set_patience(0);
-  open_.reserve(values);
+Draft::Draft(const Setting& setting, Template& pattern)
+    : setting_(setting),
+      random_(setting.random),
+      pattern_(pattern),
+      room_(setting.palette.grown_ops) {
+  pattern.solver.Restore({});
+  // A cycle, as when a tensor is to be a slice of itself, is not worth a proof.
+  pattern.solver.set_patience(8);
+  pattern.types.clear();
+  pattern.demands.clear();
+  pattern.nodes.clear();
+  pattern.outputs.clear();
 }
 
 bool Draft::Produce(const Offer& offer, ValueId wanted, Tie tie) {
@@ -95,6 +98,7 @@ bool Draft::GuessAt(const Offer& offer, const Wish& wish, bool is_output) {
   node_ = &pattern_.nodes.emplace_back();
   for (int i = 0; i < (limited ? kGuessesPerLimitedOp : kGuessesPerOp); ++i) {
     const std::optional<Guess> guess = DrawGuess(offer, pattern_, wish.wanted, is_output, setting_);
+    if (!guess && !limited) break;
     if (!guess) continue;
     // What is in use may be what stood in the way.
     const Wish afresh = {wish.wanted, {}, wish.tie};
@@ -127,7 +131,10 @@ bool Draft::Try(const Offer& offer, const Guess& guess, const Wish& wish, bool i
   if (op.results == Op::kManyResults) {
     const Range count = guess.way->support->results;
     const int64_t least = std::max<int64_t>(count.low, 1);
-    relation.preferred_count = random_.Between(least, std::clamp(count.high, least, least + 3));
+    relation.preferred_count =
+        call.Has("chunks") && random_.Percent(85)
+            ? call.Int("chunks")
+            : random_.Between(least, std::clamp(count.high, least, least + 3));
   }
   if (!KeepsToSizeLimits(*guess.way, call) || !op.shape_rule(relation).ok()) return false;
   const std::optional<size_t> chosen = FitResults(guess, relation, wish.wanted);

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <optional>
 #include <utility>
-#include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "core/fuzz/generate/guess.h"
 #include "core/fuzz/generate/operands.h"
@@ -15,7 +15,8 @@ namespace stridewise {
 
 class Draft {
  public:
-  explicit Draft(const Setting& setting);
+  // Empties `pattern`, and grows it.
+  Draft(const Setting& setting, Template& pattern);
 
   const Template& pattern() const { return pattern_; }
   // The values that are read, and that nothing produces yet. A new node runs before all the others,
@@ -32,8 +33,6 @@ class Draft {
   // Returns an input as it is.
   void AddBareOutput();
 
-  Template Finish() && { return std::move(pattern_); }
-
  private:
   ValueId AddValue(Aim aim);
   bool GuessAt(const Offer& offer, const Wish& wish, bool is_output);
@@ -49,8 +48,8 @@ class Draft {
 
   Setting setting_;
   Random& random_;
-  Template pattern_;
-  std::vector<ValueId> open_;
+  Template& pattern_;
+  absl::InlinedVector<ValueId, 24> open_;
   int room_;
 
   // The call at hand: its node, the ops that it takes, and the inputs that meet its needs.

@@ -135,8 +135,14 @@ class Supplier {
   template <typename Next>
   void AddOdd(Next next) {
     if (count_ <= 2 && random_.Percent(40)) return;
-    if (random_.Percent(15)) {
-      for (uint64_t& bits : supply_.usual) bits = random_.Percent(50) ? next() : bits;
+    if (random_.Percent(22)) {
+      // All of one kind, so that whole rows are; or half, of every kind.
+      const bool alike = random_.Percent(45);
+      const uint64_t first = next();
+      for (uint64_t& bits : supply_.usual) {
+        if (alike || random_.Percent(50)) bits = alike ? first : next();
+      }
+      if (alike && random_.Percent(50)) return;
     }
     for (int i = random_.OneOf({1, 1, 2, 2, 3, 4}); i > 0; --i) supply_.odd.push_back(next());
   }
@@ -211,10 +217,12 @@ class Supplier {
         if (taste_.summed) return SmallGrid(1);
         return taste_.exact && random_.Percent(70) ? SmallGrid(4) : Reals();
       case ValueClass::kWide:
+        if (taste_.nonzero && random_.Percent(60)) return SmallGrid(1);
         return SignedGrid(LargeWhole() - 1, 1, false);
       case ValueClass::kOffset: {
         const int64_t mean = LargeWhole() * (taste_.positive || random_.Percent(70) ? 1 : -1);
-        return Grid(mean - 2, mean + 2);
+        if (taste_.summed || random_.Percent(40)) return Grid(mean - 2, mean + 2);
+        return Grid((32 * mean) - 4, (32 * mean) + 4, 1.0 / 32);
       }
       case ValueClass::kMagnitudes:
         return taste_.summed ? SmallGrid(1) : Magnitudes();

@@ -41,13 +41,14 @@ bool IsOnMenu(const Menu& menu, const Program& program) {
 absl::StatusOr<Program> GenerateFrom(const Menu& menu, const ProgramKey& key) {
   Random random(RandomBits(RandomBits(key.seed, kGeneratorVersion), key.index));
   const InputSet set = {random.Bits(), key.input_set};
+  // Only its memory passes from one program to the next.
+  thread_local Template pattern;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     const Palette palette = DrawPalette(menu, attempt < kAttemptsWithExtras, random);
     const Setting setting = {menu, palette, random};
-    std::optional<Template> pattern = GrowTemplate(setting);
-    if (!pattern) continue;
+    if (!GrowTemplate(setting, pattern)) continue;
     ASSIGN_OR_RETURN(std::optional<Program> program,
-                     Instantiate(*std::move(pattern), setting, set, attempt >= kStrictAttempts));
+                     Instantiate(pattern, setting, set, attempt >= kStrictAttempts));
     if (program && IsOnMenu(menu, *program)) return *std::move(program);
   }
   return Invalid("no valid program was found with these ops, dtypes, ranks and sizes");

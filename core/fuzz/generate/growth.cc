@@ -1,7 +1,6 @@
 #include "core/fuzz/generate/growth.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "core/fuzz/generate/draft.h"
@@ -13,32 +12,35 @@ namespace {
 // For one step: the ops that are tried, and how many of those come from the palette.
 constexpr int kOpsPerStep = 24;
 constexpr int kOpsFromPalette = 8;
+constexpr int kDrawsPerIdiom = 3;
 constexpr int kDrawsPerIdiomStep = 4;
 
 class Grower {
  public:
-  explicit Grower(const Setting& setting)
+  Grower(const Setting& setting, Template& pattern)
       : menu_(setting.menu),
         palette_(setting.palette),
         random_(setting.random),
-        draft_(setting),
+        draft_(setting, pattern),
         idioms_(palette_.idioms),
         has_long_rows_(
             absl::c_any_of(palette_.long_sizes, [](int64_t n) { return n > kLongSum; })) {}
 
-  std::optional<Template> Grow() && {
+  bool Grow() {
     if (draft_.room() == 0) draft_.AddBareOutput();
     while (draft_.room() > 0) {
-      if (!Step()) return std::nullopt;
+      if (!Step()) return false;
     }
-    return std::move(draft_).Finish();
+    return true;
   }
 
  private:
   bool Step() {
     if (idioms_ > 0 && (draft_.room() <= 4 || random_.Percent(35))) {
       --idioms_;
-      if (GrowIdiom(random_.Pick(Idioms()))) return true;
+      for (int i = 0; i < kDrawsPerIdiom; ++i) {
+        if (GrowIdiom(random_.Pick(Idioms()))) return true;
+      }
     }
     if (!draft_.open().empty() && palette_.constants > 0 && random_.Percent(palette_.constants) &&
         ProduceOpen(*menu_.constants.Draw(random_), Tie::kNone)) {
@@ -142,6 +144,8 @@ class Grower {
 
 }  // namespace
 
-std::optional<Template> GrowTemplate(const Setting& setting) { return Grower(setting).Grow(); }
+bool GrowTemplate(const Setting& setting, Template& pattern) {
+  return Grower(setting, pattern).Grow();
+}
 
 }  // namespace stridewise

@@ -5,7 +5,7 @@
 namespace stridewise {
 namespace {
 
-constexpr int kDrawsPerOutline = 12;
+constexpr int kDrawsPerOutline = 4;
 
 // Mostly `like`, else one of the palette's, else any.
 DType DrawSource(DTypeBits sources, DType like, int like_percent, const Setting& setting) {
@@ -45,9 +45,9 @@ bool DrawRoute(DType wanted, bool is_output, const Setting& setting, Guess& gues
   return true;
 }
 
-bool HasSizeOne(const Template& draft, const Shape& shape) {
-  return std::any_of(shape.begin(), shape.end(),
-                     [&](Dim size) { return draft.solver.Known(size) == 1; });
+int CountOnes(const Template& draft, const Shape& shape) {
+  return std::count_if(shape.begin(), shape.end(),
+                       [&](Dim size) { return draft.solver.Known(size) == 1; });
 }
 
 }  // namespace
@@ -66,13 +66,15 @@ std::optional<Guess> DrawGuess(const Offer& offer, const Template& draft, ValueI
     const Outline& outline =
         offer.repertoire->outlines.Draw(type.rank(), setting.palette.ranks.Last(), random);
     if (!outline.ranks.IsWithin(ranks)) continue;
-    if ((outline.makes_ones || outline.ones > 0) && setting.palette.size_range.low > 1) continue;
+    if ((outline.made_ones > 0 || outline.ones > 0) && setting.palette.size_range.low > 1) continue;
+    if (outline.made_ones > 0 && outline.made_ones > CountOnes(draft, type.shape)) {
+      const bool keeps_some = outline.made_ones < type.rank();
+      if (!random.Percent(is_output ? (keeps_some ? 100 : 15) : (keeps_some ? 5 : 1))) continue;
+    }
     guess.outline = &outline;
-    const bool collapses = outline.makes_ones && !is_output && !HasSizeOne(draft, type.shape);
-    if (!collapses || i > 1 || random.Percent(30)) break;
+    return guess;
   }
-  if (guess.outline == nullptr) return std::nullopt;
-  return guess;
+  return std::nullopt;
 }
 
 std::optional<Aim> DrawAim(const Offer& offer, const Setting& setting) {

@@ -173,7 +173,7 @@ class Instantiator {
 
 }  // namespace
 
-absl::StatusOr<std::optional<Program>> Instantiate(Template pattern, const Setting& setting,
+absl::StatusOr<std::optional<Program>> Instantiate(Template& pattern, const Setting& setting,
                                                    InputSet set, bool lenient) {
   if (!SolveSizes(pattern, setting)) return std::nullopt;
   return Instantiator(pattern, setting, set, lenient).Build();

@@ -15,8 +15,9 @@ namespace stridewise {
 // hazard and no-ops among them. The program has exactly the palette's number of ops: where keeping
 // it valid took more than were planned, the last nodes give way. See Assembly for `lenient`.
 //
-// Gives nullopt if these draws led nowhere, and fails only for lack of memory.
-absl::StatusOr<std::optional<Program>> Instantiate(Template pattern, const Setting& setting,
+// Uses the template up. Gives nullopt if these draws led nowhere, and fails only for lack of
+// memory.
+absl::StatusOr<std::optional<Program>> Instantiate(Template& pattern, const Setting& setting,
                                                    InputSet set, bool lenient);
 
 }  // namespace stridewise

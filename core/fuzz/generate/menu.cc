@@ -26,16 +26,21 @@ double UsualWeight(DType dtype) {
   return IsFloat(dtype) || SizeOf(dtype) >= 4 ? 8 : 6;
 }
 
-// The ops that most programs have get the most elaborate kernels, and so more turns here. So do
-// those that give few dtypes, since they can produce few of the values that are wanted.
-double UsualWeight(const Offer& offer) {
+// The ops that most real programs have, and that get the most elaborate kernels and rewrites.
+bool IsStaple(const Op& op) {
   static constexpr auto kStaples = std::to_array<absl::string_view>(
-      {"add", "sub", "mul", "div", "where", "to", "cat", "sum", "mean", "max", "min", "argmax",
-       "softmax", "var", "matmul"});
+      {"add",     "sub",     "mul",    "div",     "neg",  "exp",
+       "relu",    "lt",      "where",  "to",      "cat",  "constant_pad_nd",
+       "permute", "reshape", "slice",  "sum",     "mean", "amax",
+       "max",     "argmax",  "cumsum", "softmax", "var",  "matmul"});
+  return absl::c_linear_search(kStaples, op.name);
+}
+
+// An op that gives few dtypes can produce few of the values that are wanted, so it gets more turns.
+double UsualWeight(const Offer& offer) {
   const int dtypes = offer.gives.size();
   const double narrowness = dtypes <= 2 ? 2 : (dtypes <= 6 ? 1.4 : 1);
-  return kOpWeights[offer.op->code.index()] * narrowness *
-         (absl::c_linear_search(kStaples, offer.op->name) ? 1.8 : 1);
+  return kOpWeights[offer.op->code.index()] * narrowness;
 }
 
 template <typename Key>
@@ -224,6 +229,7 @@ void Menu::ListOffers() {
     ops.Add(&offer, weight);
     if (std::holds_alternative<ViewOp>(op.code)) views.Add(&offer, weight);
     if (std::holds_alternative<CreationOp>(op.code)) constants.Add(&offer, weight);
+    if (options.ops.empty() && IsStaple(op)) staples.Add(&offer, offer.factor / overloads);
     if (ComputesOnQuantized(op)) quantizing.Add(&offer, offer.factor / overloads);
   }
   dtypes = dtypes & taken;

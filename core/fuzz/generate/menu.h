@@ -58,6 +58,7 @@ class Menu {
   // Parts of `ops`, which may be empty. The last is of ops that compute on quantized tensors.
   Lottery<const Offer*> views;
   Lottery<const Offer*> constants;
+  Lottery<const Offer*> staples;
   Lottery<const Offer*> quantizing;
 
   DTypeBits dtypes;         // Of data.

@@ -2,6 +2,8 @@
 
 #include <variant>
 
+#include "core/fuzz/generate/choices.h"
+
 namespace stridewise {
 namespace {
 
@@ -48,7 +50,7 @@ Taste TasteOf(const Op& op, size_t param) {
 bool IsSpecified(const Typing& typing) {
   const Call& call = typing.call();
   // Bytes other than 0 and 1 are not bools.
-  if (call.op->code == OpCode(ViewOp::kViewDType)) {
+  if (IsOp(call.op->code, ViewOp::kViewDType)) {
     return typing.operand != DType::kBool && typing.result(0) != DType::kBool;
   }
   if (DividesIntegers(typing) && !call.IsTensor("other")) {
@@ -59,12 +61,12 @@ bool IsSpecified(const Typing& typing) {
 }
 
 bool CanFeedOps(const Op& op, size_t result) {
-  return result == 0 || op.code != OpCode(MovementOp::kTopk);
+  return result == 0 || !IsOp(op.code, MovementOp::kTopk);
 }
 
 bool WritesThroughInputStrides(const Op& op) {
-  return op.Has(kOnlyInPlace) || op.code == OpCode(MovementOp::kSliceScatter) ||
-         op.code == OpCode(MovementOp::kSelectScatter);
+  return op.Has(kOnlyInPlace) || IsOp(op.code, MovementOp::kSliceScatter) ||
+         IsOp(op.code, MovementOp::kSelectScatter);
 }
 
 bool Accumulates(const Op& op) {

@@ -39,35 +39,35 @@ std::optional<ValueId> AddNoOpAlongDim(Assembly& assembly, ValueId x, OpCode cod
   const int64_t named = random.Between(-rank, rank - 1);
   const int64_t size = shape[WrapDim(named, rank)];
   const Scalar dim = Scalar::Int(named);
-  if (code == OpCode(ViewOp::kSlice)) {
+  if (IsOp(code, ViewOp::kSlice)) {
     const Arg start = random.Percent(50) ? Arg() : Scalar::Int(random.OneOf({int64_t{0}, -size}));
     const int64_t far = random.OneOf({size, size + 2, std::numeric_limits<int64_t>::max()});
     const Arg end = random.Percent(30) ? Arg() : Scalar::Int(far);
     return assembly.Apply(code, {x, dim, start, end});
   }
-  if (code == OpCode(ViewOp::kNarrow)) {
+  if (IsOp(code, ViewOp::kNarrow)) {
     return assembly.Apply(code, {x, dim, Scalar::Int(0), Scalar::Int(size)});
   }
-  if (code == OpCode(ViewOp::kTranspose)) return assembly.Apply(code, {x, dim, dim});
-  if (code == OpCode(MovementOp::kCat)) return assembly.Apply(code, {ValueIds{x}, dim});
-  if (code == OpCode(MovementOp::kRepeat)) return assembly.Apply(code, {x, Dims(rank, 1)});
-  if (code == OpCode(MovementOp::kConstantPad)) return assembly.Apply(code, {x, Dims{0, 0}});
+  if (IsOp(code, ViewOp::kTranspose)) return assembly.Apply(code, {x, dim, dim});
+  if (IsOp(code, MovementOp::kCat)) return assembly.Apply(code, {ValueIds{x}, dim});
+  if (IsOp(code, MovementOp::kRepeat)) return assembly.Apply(code, {x, Dims(rank, 1)});
+  if (IsOp(code, MovementOp::kConstantPad)) return assembly.Apply(code, {x, Dims{0, 0}});
   return assembly.Apply(code, {x, Dims{random.OneOf({int64_t{0}, size})}, Dims{named}});
 }
 
 std::optional<ValueId> AddNoOpOf(Assembly& assembly, ValueId x, OpCode code) {
   if (const auto* op = std::get_if<ElementwiseOp>(&code))
     return AddArithmeticNoOp(assembly, x, *op);
-  if (code == OpCode(ViewOp::kPermute)) {
+  if (IsOp(code, ViewOp::kPermute)) {
     Dims order(assembly[x].layout.rank());
     std::iota(order.begin(), order.end(), 0);
     return assembly.Apply(code, {x, order});
   }
-  if (code == OpCode(ViewOp::kClone)) return assembly.Apply(code, {x});
-  if (code == OpCode(ViewOp::kExpand)) return assembly.Apply(code, {x, assembly[x].layout.shape});
-  if (code == OpCode(ViewOp::kContiguous) || code == OpCode(ViewOp::kReshape)) {
+  if (IsOp(code, ViewOp::kClone)) return assembly.Apply(code, {x});
+  if (IsOp(code, ViewOp::kExpand)) return assembly.Apply(code, {x, assembly[x].layout.shape});
+  if (IsOp(code, ViewOp::kContiguous) || IsOp(code, ViewOp::kReshape)) {
     if (!assembly.IsCertain(x)) return std::nullopt;
-    if (code == OpCode(ViewOp::kContiguous)) return assembly.Apply(code, {x});
+    if (IsOp(code, ViewOp::kContiguous)) return assembly.Apply(code, {x});
     return assembly.Apply(code, {x, assembly[x].layout.shape});
   }
   return AddNoOpAlongDim(assembly, x, code);

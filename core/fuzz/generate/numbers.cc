@@ -56,6 +56,8 @@ int64_t DrawInteger(const Param& param, Random& random) {
 
 Scalar DrawNumber(const Op& op, const Param& param, DType dtype, const Setting& setting) {
   Random& random = setting.random;
+  // With an integer there, the call would be one of arange's other overloads.
+  if (param.name == "end") return Scalar::Float(static_cast<double>(random.Between(1, 18)) / 2);
   const bool is_data = param.kind == ParamKind::kTensorOrNumber || param.name == "fill_value";
   if (!is_data || param.name == "exponent" || param.name == "weight") {
     return DrawInRange(param, dtype, setting);
@@ -64,6 +66,10 @@ Scalar DrawNumber(const Op& op, const Param& param, DType dtype, const Setting& 
   if (op.domain == Domain::kDivisor && !IsFloat(dtype)) {
     const int64_t divisor = random.OneOf({1, 2, 2, 3, 4, 7, 8, -2, -3, -4});
     return Scalar::Int(IsSigned(dtype) ? divisor : std::abs(divisor));
+  }
+  // A comparison has the same dtype whatever it compares with.
+  if (op.domain == Domain::kExact && IsInteger(dtype) && random.Percent(20)) {
+    return Scalar::Float(static_cast<double>(random.Between(-2, 3)) + 0.5);
   }
   if (dtype != DType::kBool && random.Percent(10)) return Scalar::Int(random.Between(0, 1));
   return DrawInRange(param, dtype, setting);

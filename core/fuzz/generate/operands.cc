@@ -27,6 +27,18 @@ DTypeBits WeakerThan(DType dtype, bool zero_dim) {
   return kWeaker[static_cast<size_t>(dtype)][zero_dim ? 1 : 0];
 }
 
+// The dtypes, such as u8 and i8 for i16, that promote to `dtype` with another of their own size.
+DTypeBits Halves(DType dtype) {
+  DTypeBits halves;
+  for (const DTypeInfo& info : kDTypes) {
+    if (2 * int64_t{info.bytes} == SizeOf(dtype) && IsFloat(info.dtype) == IsFloat(dtype) &&
+        info.dtype != DType::kBool && !info.quantized) {
+      halves.Add(info.dtype);
+    }
+  }
+  return halves.size() > 1 ? halves : DTypeBits();
+}
+
 }  // namespace
 
 OperandDrawer::OperandDrawer(const Guess& guess, const Wish& wish, bool requantizes,
@@ -41,6 +53,7 @@ OperandDrawer::OperandDrawer(const Guess& guess, const Wish& wish, bool requanti
       random_.Percent(setting.palette.mixing)) {
     // Where none has it, two weaker dtypes may still promote to it, as may a tensor and a number.
     until_unmixed_ = random_.OneOf({0, 0, 0, 0, 1, 1, -1});
+    if (!Halves(guess.dtype).empty() && random_.Percent(30)) until_unmixed_ = -1;
   }
 }
 
@@ -49,8 +62,8 @@ ValueId OperandDrawer::Draw(size_t param) {
   const ParamKind kind = guess_.op->params[param].kind;
   if (kind == ParamKind::kIndex) {
     // Older releases of PyTorch take i32 only for a vector of whole slices.
-    const bool slices = guess_.op->code == OpCode(MovementOp::kIndexSelect) ||
-                        guess_.op->code == OpCode(MovementOp::kIndexAdd);
+    const bool slices = IsOp(guess_.op->code, MovementOp::kIndexSelect) ||
+                        IsOp(guess_.op->code, MovementOp::kIndexAdd);
     const bool narrow = slices && setting_.menu.dtypes.Has(DType::kI32) && random_.Percent(20);
     return New(param, narrow ? DType::kI32 : DType::kI64, rank);
   }
@@ -70,7 +83,7 @@ ValueIds OperandDrawer::DrawList(size_t param, Range count) {
   ValueIds ids(fits ? usual : random_.Between(least, std::clamp(count.high, least, least + 3)));
   for (ValueId& id : ids) id = Draw(param);
   // cat passes over a tensor of shape [0], whatever the rank of the others.
-  if (guess_.op->code == OpCode(MovementOp::kCat) && ids.size() > 1 &&
+  if (IsOp(guess_.op->code, MovementOp::kCat) && ids.size() > 1 &&
       setting_.palette.size_range.low == 0 && guess_.way->ranks.Has(1) && random_.Percent(20)) {
     TensorType skipped = draft_[ids.back()];
     skipped.shape = {0};
@@ -84,6 +97,11 @@ ValueIds OperandDrawer::DrawList(size_t param, Range count) {
 DType OperandDrawer::DataDType(int rank) {
   if (!until_unmixed_ || (*until_unmixed_)-- == 0) return guess_.dtype;
   DTypeBits others = (setting_.menu.dtypes & guess_.way->dtypes) - kQuantizedDTypes;
+  if (*until_unmixed_ < -1) {
+    DTypeBits halves = Halves(guess_.dtype) & others;
+    if (first_) halves = halves - DTypeBits::Of(draft_[*first_].dtype);
+    if (!halves.empty() && random_.Percent(first_ ? 90 : 60)) return halves.Draw(random_);
+  }
   if (!first_ || random_.Percent(85)) others = others & WeakerThan(guess_.dtype, rank == 0);
   others = others - DTypeBits::Of(guess_.dtype);
   if (others.empty()) return guess_.dtype;
@@ -141,7 +159,7 @@ ValueId OperandDrawer::New(size_t param, DType dtype, int rank, const Quantizati
   } else {
     const Range range = setting_.palette.size_range;
     for (Dim& size : type.shape) size = draft_.solver.NewVariable(range);
-    const bool batched = guess_.op->code == OpCode(MatmulOp::kMatmul) && rank > 2;
+    const bool batched = IsOp(guess_.op->code, MatmulOp::kMatmul) && rank > 2;
     if (rank > 0 && range.low <= 1 && range.high >= 1 && random_.Percent(batched ? 25 : 4)) {
       type.shape[random_.Below(batched ? rank - 2 : rank)] = 1;
     }
@@ -157,7 +175,7 @@ void OperandDrawer::Align(size_t param, Shape& shape) {
   const Range range = setting_.palette.size_range;
   if (range.low > 1 || range.high < 1 || std::holds_alternative<ReductionOp>(op.code)) return;
 
-  const bool expands = op.code == OpCode(ViewOp::kExpand);
+  const bool expands = IsOp(op.code, ViewOp::kExpand);
   if (expands || std::holds_alternative<MatmulOp>(op.code)) covered_ = ~0U;
   int later_rank = 0;
   if (std::holds_alternative<ElementwiseOp>(op.code) && wish_.tie == Tie::kNone) {

@@ -1,13 +1,13 @@
 #include "core/fuzz/generate/option_checks.h"
 
+#include <algorithm>
 #include <string>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "core/fuzz/generate/choices.h"
+#include "core/fuzz/profile/op_names.h"
 #include "core/ops/op.h"
-#include "core/ops/spelling.h"
 #include "core/status/macros.h"
 
 namespace stridewise {
@@ -66,26 +66,8 @@ absl::Status CheckBounds(const GeneratorOptions& options) {
   return absl::OkStatus();
 }
 
-struct NamedOps {
-  std::vector<size_t> positions;  // In AllOps.
-  bool is_family = false;
-};
-
-// "matmul" is the op, and "family:matmul" its family.
-absl::StatusOr<NamedOps> OpsNamed(const std::string& name) {
-  const absl::Span<const Op* const> overloads = FindOps(absl::StripSuffix(name, "_"));
-  const absl::string_view family = absl::StripPrefix(name, "family:");
-  NamedOps named{.is_family = overloads.empty()};
-  for (size_t i = 0; i < AllOps().size(); ++i) {
-    const Op* op = AllOps()[i];
-    if (named.is_family ? family == FamilyName(*op) : absl::c_linear_search(overloads, op)) {
-      named.positions.push_back(i);
-    }
-  }
-  if (!named.positions.empty()) return named;
-  std::vector<std::string> known = OpNames();
-  for (const Op* op : AllOps()) known.emplace_back(FamilyName(*op));
-  return Invalid("unknown op '", name, "'", SuggestName(family, known));
+size_t PositionOf(const Op* op) {
+  return std::find(AllOps().begin(), AllOps().end(), op) - AllOps().begin();
 }
 
 }  // namespace
@@ -105,17 +87,18 @@ absl::Status CheckRanges(const GeneratorOptions& options) {
 absl::StatusOr<std::vector<OpWish>> ReadOpWishes(const GeneratorOptions& options) {
   std::vector<OpWish> wishes(AllOps().size(), {.factor = options.ops.empty() ? 1.0 : 0.0});
   for (const std::string& name : options.ops) {
-    ASSIGN_OR_RETURN(const NamedOps named, OpsNamed(name));
-    for (const size_t i : named.positions) {
-      OpWish& wish = wishes[i];
+    ASSIGN_OR_RETURN(const std::vector<const Op*> ops, OpsCalled(name));
+    const bool is_op = !FindOps(absl::StripSuffix(name, "_")).empty();
+    for (const Op* op : ops) {
+      OpWish& wish = wishes[PositionOf(op)];
       wish.in_place = absl::EndsWith(name, "_") && (wish.factor == 0 || wish.in_place);
-      wish.named = wish.named || !named.is_family;
+      wish.named = wish.named || is_op;
       wish.factor = 1;
     }
   }
   for (const auto& [name, weight] : options.op_weights) {
-    ASSIGN_OR_RETURN(const NamedOps named, OpsNamed(name));
-    for (const size_t i : named.positions) wishes[i].factor *= weight;
+    ASSIGN_OR_RETURN(const std::vector<const Op*> ops, OpsCalled(name));
+    for (const Op* op : ops) wishes[PositionOf(op)].factor *= weight;
   }
   return wishes;
 }

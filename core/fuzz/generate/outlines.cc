@@ -74,11 +74,11 @@ class OutlineSearch {
   // Later tensors mostly have the rank of the first, or one that was chosen since.
   static double RankWeight(const Partial& partial, int rank) {
     const int first = partial.outline.rank;
-    if (partial.tensors == 0) return 1;
+    if (partial.tensors == 0) return rank == 0 ? 0.2 : 1;
     if (partial.length) return rank == *partial.length ? 1 : 0;
     if (rank == first) return 1;
     if (partial.tensors > 1) return rank == partial.last_rank ? 0.5 : (rank <= 2 ? 0.12 : 0);
-    if (rank < first) return 0.4 / first;
+    if (rank < first) return rank == 0 ? 0.08 : 0.3 / (first - 1);
     return rank == first + 1 ? 0.08 : 0.03;
   }
 
@@ -119,7 +119,7 @@ class OutlineSearch {
 
   // Only the rank of squeeze's result depends on sizes.
   void ChooseOnes(const Partial& partial) {
-    if (op_.code != OpCode(ViewOp::kSqueeze)) return Try(partial);
+    if (!IsOp(op_.code, ViewOp::kSqueeze)) return Try(partial);
     const int most = std::min<int>(partial.length.value_or(kMaxRank), partial.outline.rank);
     for (int ones = 0; ones <= most; ++ones) {
       Partial next = partial;
@@ -137,7 +137,7 @@ class OutlineSearch {
     const Shape& result = relation.results[0];
     candidate.result_rank = static_cast<int>(result.size());
     if (candidate.result_rank > kMaxGeneratedRank) return;
-    candidate.outline.makes_ones = std::find(result.begin(), result.end(), Dim(1)) != result.end();
+    candidate.outline.made_ones = std::count(result.begin(), result.end(), Dim(1));
     const auto same = [&](Dim a, Dim b) {
       return solver.Representative(a) == solver.Representative(b);
     };
@@ -189,7 +189,8 @@ Specimen::Specimen(const Op& op, const Outline& outline, DType dtype) : call{&op
       case ParamKind::kTensors:
         return ValueIds{tensor(dtype, choice), tensor(dtype, choice)};
       case ParamKind::kNumber:
-        return param.name == "start" ? Scalar::Int(0) : OneOfKind(dtype);
+        if (param.name == "end") return Scalar::Float(3);
+        return OneOfKind(dtype);
       case ParamKind::kDim:
       case ParamKind::kZeroPoint:
         return Scalar::Int(std::max(choice, 0));
@@ -197,7 +198,7 @@ Specimen::Specimen(const Op& op, const Outline& outline, DType dtype) : call{&op
         open.push_back({i, sizes(1)});
         [[fallthrough]];
       case ParamKind::kInt:
-        return Scalar::Int(1);
+        return Scalar::Int(2);
       case ParamKind::kSizes:
         open.push_back({i, sizes(choice)});
         [[fallthrough]];

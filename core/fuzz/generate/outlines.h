@@ -25,9 +25,9 @@ struct Outline {
   int8_t rank = 0;  // Of the first tensor.
   int8_t ones = 0;  // How many of its dimensions, starting with those that are named, have size 1.
 
-  RankBits ranks;           // Of all operands.
-  uint8_t aligned = 0;      // Bit i: the sizes of operand i are the last sizes of the result.
-  bool makes_ones = false;  // The result has a size of 1 whatever the operands' are.
+  RankBits ranks;         // Of all operands.
+  uint8_t aligned = 0;    // Bit i: the sizes of operand i are the last sizes of the result.
+  uint8_t made_ones = 0;  // How many sizes of the result are 1 whatever the operands' are.
 };
 
 // A call of `op` in an outline, with mild arguments, data of `dtype`, and sizes that are variables.

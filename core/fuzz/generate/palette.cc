@@ -6,7 +6,7 @@
 namespace stridewise {
 namespace {
 
-constexpr int64_t kUsualMaxElements = 768;
+constexpr int64_t kUsualMaxElements = 1200;
 constexpr int kDrawsPerOp = 8;
 
 int OpsIn(Hazard hazard) {
@@ -34,9 +34,12 @@ void DrawOps(const Menu& menu, Random& random, Palette& palette) {
     if (std::holds_alternative<QuantizedOp>(offer.op->code)) return quantized;
     return offer.takes.Meets(palette.dtypes) && offer.least_top <= top;
   };
-  for (int64_t i = random.Between(3, 12); i > 0; --i) {
+  // A few of the ops that most programs have make the chains that compilers know best.
+  const bool staples = !menu.staples.empty() && random.Percent(22);
+  for (int64_t i = staples ? random.Between(2, 4) : random.Between(3, 12); i > 0; --i) {
     const bool computes = quantized && !menu.quantizing.empty() && random.Percent(40);
-    const Lottery<const Offer*>& from = computes ? menu.quantizing : menu.ops;
+    const Lottery<const Offer*>& from =
+        computes ? menu.quantizing : (staples ? menu.staples : menu.ops);
     const Offer* offer = from.Draw(random);
     for (int draw = 1; draw < kDrawsPerOp && !suits(*offer); ++draw) offer = from.Draw(random);
     palette.ops.push_back(offer);
@@ -59,8 +62,7 @@ SizeTier DrawSizeTier(const Menu& menu, int rank, Random& random) {
   }
   if (per_mille < 13) return {1, 4096, 17'000};
   if (per_mille < 40) return {1, random.OneOf({128, 128, 256, 256, 512, 1024, 2048}), 6200};
-  if (rank > 4)
-    return per_mille < 200 ? SizeTier{3, 4, 6200} : SizeTier{1, 4, 2 * kUsualMaxElements};
+  if (rank > 4) return per_mille < 200 ? SizeTier{3, 4, 6200} : SizeTier{1, 4, 2000};
   if (per_mille < 100) return {3, random.OneOf({8, 16, 16, 16, 32}), 6200};
   const int long_sizes = random.OneOf({0, 1, 1, 1, 2});
   return {long_sizes, random.OneOf({4, 8, 8, 8, 16, 16, 32, 64}), kUsualMaxElements};
@@ -100,7 +102,11 @@ bool DrawSizes(const Menu& menu, Random& random, Palette& palette) {
     if (i > 0 && random.Percent(40)) size = palette.long_sizes[0];
     palette.long_sizes.push_back(std::clamp(size, least, most));
   }
-  if (least <= 1) palette.max_elements = std::min(menu.max_elements, tier.max_elements);
+  if (least <= 1) {
+    palette.max_elements = std::min(menu.max_elements, tier.max_elements);
+    palette.max_total_elements = tier.max_elements * (4 + (menu.lengths.items().back() / 12));
+  }
+  palette.size_range.high = std::min(most, palette.max_elements);
   return huge;
 }
 
@@ -127,7 +133,7 @@ void DrawExtras(const Menu& menu, Random& random, Palette& palette) {
 Palette DrawPalette(const Menu& menu, bool extras, Random& random) {
   Palette palette;
   palette.rank = menu.usual_ranks.Draw(random);
-  const int top = palette.rank + (palette.rank < 3 && random.Percent(60) ? 1 : 0);
+  const int top = palette.rank + (random.Percent(palette.rank < 4 ? 75 : 30) ? 1 : 0);
   palette.ranks = menu.ranks & RanksIn({0, top});
   DrawDTypes(menu, random, palette);
   DrawOps(menu, random, palette);
@@ -139,7 +145,7 @@ Palette DrawPalette(const Menu& menu, bool extras, Random& random) {
   }
   palette.grown_ops = palette.op_count;
   if (extras && !huge) DrawExtras(menu, random, palette);
-  palette.idioms = random.Percent(huge ? 60 : 30) ? 1 + (palette.op_count / 12) : 0;
+  palette.idioms = random.Percent(huge ? 65 : 40) ? 1 + (palette.op_count / 12) : 0;
 
   const Support& support = menu.options.support;
   palette.values = DrawValueClass(random);

@@ -40,6 +40,8 @@ struct Palette {
   Dims long_sizes;  // And a dimension each has these, which are next to a vector or tile width.
   Range size_range;
   int64_t max_elements = 1;
+  // Of all tensors. Judging a few large programs would else take longer than all the others.
+  int64_t max_total_elements = kMaxElements;
 
   ValueClass values = ValueClass::kWhole;
 

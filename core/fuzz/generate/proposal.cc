@@ -164,7 +164,7 @@ class Proposer {
     open.param = param;
     open.sizes.resize(count);
     for (Dim& size : open.sizes) size = draft_.solver.NewVariable(range);
-    const int inferable = guess_.op->code == OpCode(ViewOp::kExpand) ? outline_.rank : count;
+    const int inferable = IsOp(guess_.op->code, ViewOp::kExpand) ? outline_.rank : count;
     if (inferable > 0 && InfersOneSize(*guess_.op) && AllowsNegative() && random_.Percent(20)) {
       open.sizes[count - 1 - random_.Below(inferable)] = -1;
     }
@@ -183,7 +183,7 @@ class Proposer {
     if (order_) return *order_;
     order_ = random_.Permutation(DimCount());
     Dims& order = *order_;
-    if (outline_.makes_ones && std::ssize(order) == wanted().rank()) {
+    if (outline_.made_ones > 0 && std::ssize(order) == wanted().rank()) {
       size_t ones = 0;
       for (int64_t& dim : order) {
         if (draft_.solver.Known(wanted().shape[dim]) == 1) std::swap(order[ones++], dim);

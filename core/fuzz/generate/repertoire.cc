@@ -55,7 +55,7 @@ bool TakesOddOneOut(const Repertoire& repertoire, DType dtype, Change change) {
 
 Repertoire::Repertoire(const Op& of) : op(&of), outlines(of) {
   // On other dtypes, dequantize is a cast under another name.
-  const bool only_quantized = of.code == OpCode(QuantizedOp::kDequantize);
+  const bool only_quantized = IsOp(of.code, QuantizedOp::kDequantize);
   for (const DTypeInfo& info : kDTypes) {
     if (info.quantized ? of.takes_quantized() : !only_quantized) LearnFrom(info.dtype, *this);
   }
@@ -70,8 +70,8 @@ Repertoire::Repertoire(const Op& of) : op(&of), outlines(of) {
     const DTypeBits sources = first[static_cast<size_t>(info.dtype)];
     keeps_whole = keeps_whole || (!IsFloat(info.dtype) && sources.Has(DType::kI32));
   }
-  keeps_whole = (keeps_whole && of.code != OpCode(ElementwiseOp::kDiv)) || !has_data ||
-                of.code == OpCode(ElementwiseOp::kTo);
+  keeps_whole = (keeps_whole && !IsOp(of.code, ElementwiseOp::kDiv)) || !has_data ||
+                IsOp(of.code, ElementwiseOp::kTo);
 }
 
 absl::Span<const Repertoire> Repertoires() {

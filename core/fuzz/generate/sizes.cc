@@ -1,31 +1,41 @@
 #include "core/fuzz/generate/sizes.h"
 
 #include <algorithm>
+#include <bit>
+#include <optional>
 
 #include "absl/algorithm/container.h"
 
 namespace stridewise {
 namespace {
 
-constexpr int kQuickAttempts = 4;
-constexpr int kSolveAttempts = 6;
+constexpr int kSolveAttempts = 4;
 constexpr int kPlacesPerSize = 4;
-constexpr int kTriesPerSize = 7;
+constexpr int kTriesPerSize = 5;
+// Narrowing that runs in circles is costly, and a sign that only the least sizes will do.
+constexpr int kMostCycles = 2;
 
-// Operands of reductions and products come first, since long rows matter most there.
-const Shape& DrawShape(const Template& pattern, Random& random) {
-  if (!pattern.nodes.empty() && random.Percent(50)) {
-    const size_t first = random.Below(pattern.nodes.size());
-    for (size_t i = 0; i < pattern.nodes.size(); ++i) {
-      const Call& call = pattern.nodes[(first + i) % pattern.nodes.size()].call;
-      if (std::holds_alternative<ReductionOp>(call.op->code) ||
-          std::holds_alternative<MatmulOp>(call.op->code)) {
-        const ValueIds operands = call.AllOperands();
-        return pattern[random.Pick(operands)].shape;
-      }
+// Half the time one that a reduction or a product works along or across, since long rows and empty
+// ones matter most there.
+std::optional<Dim> DrawDim(const Template& pattern, Random& random) {
+  const Shape* shape = &random.Pick(pattern.types).shape;
+  const size_t nodes = random.Percent(55) ? pattern.nodes.size() : 0;
+  const size_t first = nodes > 0 ? random.Below(nodes) : 0;
+  for (size_t i = 0; i < nodes; ++i) {
+    const Call& call = pattern.nodes[(first + i) % nodes].call;
+    if (std::holds_alternative<MatmulOp>(call.op->code)) {
+      const ValueIds operands = call.AllOperands();
+      shape = &pattern[random.Pick(operands)].shape;
+      break;
     }
+    if (!std::holds_alternative<ReductionOp>(call.op->code)) continue;
+    shape = &pattern[call.Operand("input")].shape;
+    const auto reduced = static_cast<uint32_t>(ReducedDims(call, static_cast<int>(shape->size())));
+    if (reduced != 0 && random.Percent(60)) return (*shape)[std::bit_width(reduced) - 1];
+    break;
   }
-  return random.Pick(pattern.types).shape;
+  if (shape->empty()) return std::nullopt;
+  return random.Percent(30) ? shape->back() : random.Pick(*shape);
 }
 
 // Each attempt is more modest than the last: first in its usual sizes, and then in its long ones.
@@ -42,31 +52,28 @@ class SizeAttempt {
 
   bool Run() {
     if (palette_.size_range.low == 0 && !listed_) Place(0);
-    const int64_t most_long = kSolveAttempts - 1 - number_;
+    const int64_t most_long = kSolveAttempts - number_;
     for (int64_t i = 0; i < std::min<int64_t>(std::ssize(palette_.long_sizes), most_long); ++i) {
       Place(palette_.long_sizes[i]);
     }
     if (number_ < 2 && smallest_ > 1) AvoidOnes();
-    const bool solved = number_ < kQuickAttempts
-                            ? SettleInTurn()
-                            : solver_.Solve([&](Range range) { return Prefer(range); });
-    return solved && AreSmallEnough(1);
+    return SettleInTurn() && AreSmallEnough(1);
   }
 
  private:
-  bool IsOpen(Dim dim) const { return !solver_.Known(dim); }
-
   // Keeps what `require` did only if it succeeds.
   template <typename Require>
   bool Try(Require require) {
     const Solver::Checkpoint before = solver_.Save();
     if (require()) return true;
+    cycles_ += solver_.gave_up() ? 1 : 0;
     solver_.Restore(before);
     return false;
   }
 
-  // Whether every tensor keeps within bounds if its open sizes are at least `least`.
+  // Whether the tensors keep within bounds, each and together, if open sizes are at least `least`.
   bool AreSmallEnough(int64_t least) const {
+    int64_t total = 0;
     for (const TensorType& type : pattern_.types) {
       int64_t count = 1;
       for (const Dim size : type.shape) {
@@ -75,20 +82,23 @@ class SizeAttempt {
         count *= std::max<int64_t>(range.low, range.low == range.high ? 1 : least);
         if (count > palette_.max_elements) return false;
       }
+      total += count;
     }
-    return true;
+    return total <= palette_.max_total_elements;
   }
 
   // Gives some dimension this size, if one is found that can have it.
   void Place(int64_t size) {
     for (int i = 0; i < kPlacesPerSize; ++i) {
-      const Shape& shape = DrawShape(pattern_, random_);
-      if (shape.empty()) continue;
-      const Dim dim = random_.Percent(35) ? shape.back() : random_.Pick(shape);
+      const std::optional<Dim> drawn = DrawDim(pattern_, random_);
+      if (!drawn) continue;
+      const Dim dim = *drawn;
       const Range range = solver_.RangeOf(dim);
       if (range.low == range.high || size < range.low || size > range.high) continue;
-      const int64_t others = size >= 4096 ? 1 : smallest_;
-      if (Try([&] { return solver_.Equal(dim, size) && AreSmallEnough(others); })) return;
+      const auto leaves_room = [&] {
+        return size < 16 || AreSmallEnough(size >= 4096 ? 1 : smallest_);
+      };
+      if (Try([&] { return solver_.Equal(dim, size) && leaves_room(); })) return;
     }
   }
 
@@ -97,6 +107,7 @@ class SizeAttempt {
     for (const TensorType& type : pattern_.types) {
       for (const Dim dim : type.shape) {
         const Range range = solver_.RangeOf(dim);
+        if (cycles_ >= kMostCycles) return;
         if (range.low < 2 && range.high >= 2) Try([&] { return solver_.AtMost(2, dim); });
       }
     }
@@ -104,17 +115,17 @@ class SizeAttempt {
 
   int64_t Prefer(Range range) {
     int64_t size = random_.Pick(palette_.sizes);
-    if (number_ > 0 && random_.Percent(20 * number_)) {
-      size = listed_ ? smallest_ : std::min<int64_t>(size, number_ <= 2 ? 2 : 1);
+    if (number_ > 0 && random_.Percent(28 * number_)) {
+      size = listed_ ? smallest_ : std::min<int64_t>(size, number_ == 1 ? 2 : 1);
     }
-    return size >= range.low || number_ > 2 ? size : range.low + random_.Between(0, 2);
+    return size >= range.low || number_ > 0 ? size : range.low + random_.Between(0, 2);
   }
 
   // Takes the first size that raises no conflict: the preferred one, those near it, or the least.
   bool Settle(Dim dim) {
     const Range range = solver_.RangeOf(dim);
     const int64_t first = std::clamp(Prefer(range), range.low, range.high);
-    for (int i = 0; i < kTriesPerSize; ++i) {
+    for (int i = 0; i < kTriesPerSize && (i == 0 || cycles_ < kMostCycles); ++i) {
       const int64_t size = first + (i % 2 == 1 ? (i + 1) / 2 : -i / 2);
       if (size < range.low || size > range.high || (i > 0 && size == 0)) continue;
       if (Try([&] { return solver_.Equal(dim, size); })) return true;
@@ -122,11 +133,14 @@ class SizeAttempt {
     return solver_.Equal(dim, range.low);
   }
 
-  // Never goes back, so the order counts. Sizes that nothing has raised come first, since the
-  // others follow from them; and among those, the ones of the tensors with the most factors.
+  // Sizes that nothing has raised come first, since the others follow from them; and among those,
+  // the ones of the tensors with the most factors. The solver's search then has little left to do.
   bool SettleInTurn() {
     const int64_t unraised = std::max<int64_t>(palette_.size_range.low, 2);
-    for (int rank = palette_.ranks.Last(); rank > 0; --rank) {
+    RankBits ranks;
+    for (const TensorType& type : pattern_.types) ranks.Add(type.rank());
+    for (int rank = ranks.Last(); rank > 0; --rank) {
+      if (!ranks.Has(rank)) continue;
       for (const TensorType& type : pattern_.types) {
         if (type.rank() != rank) continue;
         for (const Dim dim : type.shape) {
@@ -135,11 +149,7 @@ class SizeAttempt {
         }
       }
     }
-    const auto variables = static_cast<int>(solver_.Save().variables);
-    for (int i = 0; i < variables; ++i) {
-      if (IsOpen(Dim::Variable(i)) && !Settle(Dim::Variable(i))) return false;
-    }
-    return true;
+    return solver_.Solve([&](Range range) { return Prefer(range); });
   }
 
   Template& pattern_;
@@ -149,6 +159,7 @@ class SizeAttempt {
   bool listed_;  // The user chose the sizes.
   int64_t smallest_;
   int number_;
+  int cycles_ = 0;
 };
 
 // How many terms go into one element of the result.
@@ -157,7 +168,7 @@ int64_t TermsOf(const Template& solved, const Call& call) {
     return SolvedSizes(solved.solver, solved[call.Operand(name)].shape);
   };
   if (std::holds_alternative<MatmulOp>(call.op->code)) {
-    return shape_of(call.op->code == OpCode(MatmulOp::kAddmm) ? "mat1" : "input").back();
+    return shape_of(IsOp(call.op->code, MatmulOp::kAddmm) ? "mat1" : "input").back();
   }
   if (std::holds_alternative<MovementOp>(call.op->code)) return ElementCount(shape_of("index"));
   const Dims shape = shape_of("input");

@@ -168,8 +168,14 @@ absl::Status ToTypes(Typing& typing) {
 
 absl::Status BroadcastShape(Relation& relation) {
   Shape shape;
-  for (const ValueId id : relation.call().AllOperands()) {
-    ASSIGN_OR_RETURN(shape, relation.Broadcast(shape, relation[id].shape));
+  for (const Arg& arg : relation.call().args) {
+    const auto* id = std::get_if<ValueId>(&arg);
+    if (id == nullptr) continue;
+    if (shape.empty()) {
+      shape = relation[*id].shape;
+    } else if (shape != relation[*id].shape) {
+      ASSIGN_OR_RETURN(shape, relation.Broadcast(shape, relation[*id].shape));
+    }
   }
   return relation.Give(std::move(shape));
 }
@@ -188,7 +194,19 @@ absl::InlinedVector<Layout, 3> IteratedLayouts(const Placement& placement) {
   return layouts;
 }
 
+// A short cut for the usual call. Only sizes below 2 make the order of contiguous operands unclear.
+bool IsPlainlyRowMajor(const Placement& placement) {
+  const Dims& shape = placement.results[0].shape;
+  const std::vector<Arg>& args = placement.call().args;
+  return std::all_of(shape.begin(), shape.end(), [](int64_t size) { return size > 1; }) &&
+         std::all_of(args.begin(), args.end(), [&](const Arg& arg) {
+           const auto* id = std::get_if<ValueId>(&arg);
+           return id == nullptr || IsContiguous(placement[*id]);
+         });
+}
+
 absl::Status FollowOperands(Placement& placement) {
+  if (IsPlainlyRowMajor(placement)) return absl::OkStatus();
   if (IsQuantized(placement.typing().operand)) return absl::OkStatus();
   absl::InlinedVector<Layout, 3> layouts = IteratedLayouts(placement);
   // PyTorch makes this number a 0-d tensor, and then takes no short cut for equal shapes.

@@ -1,3 +1,6 @@
+stridewise_library(nnapi_table SOURCES nnapi_table.cc USES stridewise_generate stridewise_profile)
+set_target_properties(stridewise_nnapi_table PROPERTIES EXCLUDE_FROM_ALL ON)
+
 stridewise_test(generate
-  SOURCES generator_test.cc
-  USES stridewise_generate stridewise_reference_device stridewise_text)
+  SOURCES generator_test.cc kinds.cc options_test.cc
+  USES stridewise_generate stridewise_nnapi_table stridewise_reference_device stridewise_text)

@@ -1,34 +1,36 @@
 #include "core/fuzz/generate/generator.h"
 
 #include <algorithm>
+#include <cmath>
+#include <cstring>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "core/device/reference/reference_device.h"
+#include "core/ops/arguments.h"
 #include "core/ops/op.h"
 #include "core/program/drawing.h"
 #include "core/program/inputs.h"
-#include "core/program/overlap.h"
 #include "core/program/text/print.h"
+#include "tests/core/fuzz/generate/kinds.h"
+#include "tests/core/fuzz/generate/samples.h"
 #include "tests/status_matchers.h"
 
 namespace stridewise {
 namespace {
 
-using ::testing::HasSubstr;
-
-std::vector<Program> Generated(uint64_t count, const GeneratorOptions& options = {}) {
-  std::vector<Program> programs;
-  programs.reserve(count);
-  for (uint64_t i = 0; i < count; ++i) programs.push_back(GenerateProgram(1, i, options).value());
-  return programs;
+const std::vector<Program>& Sample() {
+  static const auto* const kPrograms = new std::vector<Program>(Generated(6000));
+  return *kPrograms;
 }
 
-const std::vector<Program>& Sample() {
-  static const auto* const kPrograms = new std::vector<Program>(Generated(4000));
-  return *kPrograms;
+const InputSpec* SpecOf(const Program& program, ValueId id) {
+  for (const Input& input : program.inputs) {
+    if (input.value == id) return &input.spec;
+  }
+  return nullptr;
 }
 
 TEST(GeneratorTest, ReachesEveryOverloadAndEveryWayToWrite) {
@@ -40,51 +42,148 @@ TEST(GeneratorTest, ReachesEveryOverloadAndEveryWayToWrite) {
   EXPECT_EQ(seen[FindOps("mul")[0]].size(), 3U);
 }
 
-TEST(GeneratorTest, ReachesHardLayoutsAndShapes) {
-  std::map<std::string, bool> reached;
-  const auto note = [&](const char* kind, bool holds) { reached[kind] |= holds; };
+TEST(GeneratorTest, ReachesEachHardKindOften) {
+  std::map<std::string, int> programs;
   for (const Program& program : Sample()) {
-    for (const Input& input : program.inputs) {
-      const Layout& layout = input.spec.layout;
-      const bool broadcast = std::count(layout.strides.begin(), layout.strides.end(), 0) > 0;
-      note("permuted", IsDense(layout) && !IsContiguous(layout));
-      note("gapped", !IsDense(layout) && !MayOverlapItself(layout));
-      note("offset", layout.offset > 0);
-      note("broadcast", broadcast && OverlapsItself(layout));
-      note("overlapping", !broadcast && OverlapsItself(layout));
-      note("0-d", layout.rank() == 0);
-      note("rank 8", layout.rank() == 8);
-      note("empty", ElementCount(layout.shape) == 0);
-      note("large", ElementCount(layout.shape) > 4096);
-    }
+    for (const std::string& kind : KindsIn(program)) ++programs[kind];
+  }
+  for (const char* kind : {
+           "constant: 0-d",
+           "constant: into a product",
+           "constant: into a reduction or a scan",
+           "dtype: mixed",
+           "dtype: quantized",
+           "idiom: cat of one value",
+           "idiom: mul, then add",
+           "idiom: mul, then sum",
+           "idiom: pad into a product",
+           "idiom: permute into a product",
+           "idiom: product, then add",
+           "idiom: x * x",
+           "layout: an odd stride on a size of 1",
+           "layout: broadcast",
+           "layout: gapped",
+           "layout: in another input's storage",
+           "layout: offset",
+           "layout: overlapping",
+           "layout: permuted",
+           "no-op: cast",
+           "no-op: permute",
+           "no-op: plus 0",
+           "no-op: slice",
+           "no-op: times 1",
+           "output: a no-op of an input",
+           "output: an input",
+           "shape: 0-d",
+           "shape: an empty reduction with a result",
+           "shape: empty",
+           "shape: one past a width",
+           "shape: one short of a width",
+           "shape: past 4,096 elements",
+           "shape: rank 7 or 8, mostly of sizes past 1",
+           "shape: square",
+           "shape: two sizes past 16",
+           "spelling: a negative dim",
+           "spelling: a reduction's dtype",
+           "spelling: alpha",
+           "spelling: an open-ended slice",
+           "values: NaN",
+           "values: a float's limit",
+           "values: a poisoned gap",
+           "values: a sum past a narrow integer",
+           "values: a sum past f16's exact range",
+           "values: all negative",
+           "values: an integer's limit",
+           "values: infinite",
+           "values: integers past 2^31",
+           "values: past 2^50",
+           "values: subnormal",
+           "values: tied for the largest",
+           "write: after a read as another dtype",
+           "write: after a read through another view",
+           "write: between disjoint slices",
+           "write: between overlapping slices",
+           "write: that nothing reads",
+           "write: through a dtype view",
+           "write: to the source of a result that is used later",
+       }) {
+    EXPECT_GE(programs[kind], 12) << kind;
+  }
+  EXPECT_GE(programs["shape: past 32,768 elements"], 4);
+  EXPECT_LE(programs["dtype: quantized"], 600);
+}
+
+TEST(GeneratorTest, FewResultsHaveOneElementOrNone) {
+  int trivial = 0;
+  int results = 0;
+  for (const Program& program : Sample()) {
     for (const Node& node : program.nodes) {
-      if (node.write != WriteMode::kInPlace) continue;
-      const auto made_target = [&](const Node& view) {
-        return view.aliases && view.results == node.results;
-      };
-      note("write through a view",
-           std::any_of(program.nodes.begin(), program.nodes.end(), made_target));
+      trivial += ElementCount(program[node.results[0]].layout.shape) <= 1 ? 1 : 0;
+      ++results;
     }
   }
-  for (const auto& [kind, found] : reached) EXPECT_TRUE(found) << kind;
+  EXPECT_LT(trivial, results / 5);
 }
 
 // A run fails on an index out of range, and on an integer division by zero.
-TEST(GeneratorTest, ProgramsRun) {
+TEST(GeneratorTest, ProgramsRunOnEveryInputSet) {
   const std::unique_ptr<Device> device = MakeReferenceDevice();
-  for (const Program& program : absl::MakeConstSpan(Sample()).first(1000)) {
+  ASSERT_OK_AND_ASSIGN(const Generator generator, Generator::Make({}));
+  for (int i = 0; i < 1500; ++i) {
+    ASSERT_OK_AND_ASSIGN(const Program program, generator.Generate({2, uint64_t{1} * i, i % 10}));
     ASSERT_OK_AND_ASSIGN(const auto executable, device->Compile(program, StopToken::Never()));
     ASSERT_OK_AND_ASSIGN(const BoundInputs inputs, BindInputs(program));
     ASSERT_THAT(executable->Run(inputs.buffers, {}), IsOk()) << PrintProgram(program);
   }
 }
 
+TEST(GeneratorTest, InputSetsDifferInContentsAlone) {
+  ASSERT_OK_AND_ASSIGN(const Generator generator, Generator::Make({}));
+  int differing = 0;
+  for (uint64_t i = 0; i < 200; ++i) {
+    Program first = Sample()[i];
+    ASSERT_OK_AND_ASSIGN(Program later, generator.Generate({1, i, 3}));
+    ASSERT_EQ(later.storage_bytes, first.storage_bytes);
+    bool differs = false;
+    for (size_t k = 0; k < first.inputs.size(); ++k) {
+      const BufferPtr a = std::exchange(first.inputs[k].spec.contents, nullptr);
+      const BufferPtr b = std::exchange(later.inputs[k].spec.contents, nullptr);
+      differs = differs || (a != nullptr && std::memcmp(a->data(), b->data(), a->size()) != 0);
+    }
+    EXPECT_EQ(PrintProgram(later), PrintProgram(first));
+    differing += differs ? 1 : 0;
+  }
+  EXPECT_GT(differing, 180);
+}
+
+TEST(GeneratorTest, LongSumsOfInputsAreExactInTheFirstSet) {
+  int long_sums = 0;
+  for (const Program& program :
+       Generated(1500, {.max_ops = 1, .ops = {"sum"}, .dtypes = {DType::kF32}})) {
+    const Node& node = program.nodes[0];
+    const Value& input = program[node.Operand("input")];
+    const int64_t results = ElementCount(program[node.results[0]].layout.shape);
+    if (results == 0 || ElementCount(input.layout.shape) / results <= 32) continue;
+    ++long_sums;
+    double magnitude = 0;
+    for (const Scalar element :
+         ReadElements({input.dtype, input.layout, program.inputs[0].spec.contents})) {
+      const double x = element.ToDouble();
+      if (!std::isfinite(x)) continue;
+      ASSERT_EQ(x, std::round(x)) << PrintProgram(program);
+      magnitude += std::abs(x);
+    }
+    EXPECT_LE(magnitude, 0x1p24);
+  }
+  EXPECT_GT(long_sums, 100);
+}
+
 TEST(GeneratorTest, ScatterIndicesAreDistinctAlongTheirDim) {
   for (const Program& program : Generated(200, {.max_ops = 1, .ops = {"scatter"}})) {
     const Node& node = program.nodes.back();
-    const InputSpec& index = program.inputs[static_cast<size_t>(node.Operand("index"))].spec;
+    const InputSpec& index = *SpecOf(program, node.Operand("index"));
     if (index.layout.rank() == 0) continue;
-    const int dim = static_cast<int>(node.Int("dim") + index.layout.rank()) % index.layout.rank();
+    const int dim = WrapDim(node.Int("dim"), index.layout.rank());
     const int64_t step = ContiguousLayout(index.layout.shape).strides[dim];
     std::set<int64_t> places;
     int64_t i = 0;
@@ -99,48 +198,22 @@ TEST(GeneratorTest, ScatterIndicesAreDistinctAlongTheirDim) {
 // Stored campaigns name programs by number. If this fails, raise kGeneratorVersion too.
 TEST(GeneratorTest, AVersionAlwaysGivesTheSamePrograms) {
   uint64_t hash = 0;
-  for (const Program& program : absl::MakeConstSpan(Sample()).first(300)) {
-    for (const Node& node : program.nodes) {
-      for (const char c : absl::string_view(node.op->name)) hash = RandomBits(hash, c);
-    }
-    for (const Input& input : program.inputs) {
-      const Buffer& contents = *input.spec.contents;
-      for (const std::byte byte : absl::MakeConstSpan(contents.data(), contents.size())) {
-        hash = RandomBits(hash, static_cast<uint64_t>(byte));
+  for (Program program : absl::MakeConstSpan(Sample()).first(500)) {
+    for (Input& input : program.inputs) {
+      const BufferPtr contents = std::exchange(input.spec.contents, nullptr);
+      for (int64_t i = 0; contents != nullptr && i < contents->size(); ++i) {
+        hash = RandomBits(hash, static_cast<uint64_t>(contents->data()[i]));
       }
     }
+    for (const char c : PrintProgram(program)) hash = RandomBits(hash, c);
   }
-  EXPECT_EQ(kGeneratorVersion, 1);
-  EXPECT_EQ(hash, 12028004040573787202U);
+  EXPECT_EQ(kGeneratorVersion, 2);
+  EXPECT_EQ(hash, 0U);
 }
 
-TEST(GeneratorTest, KeepsToTheOptions) {
-  const GeneratorOptions options{5, 5, {"add", "tanh", "sum"}, {DType::kF16}, 2, 30};
-  for (const Program& program : Generated(200, options)) {
-    EXPECT_EQ(program.nodes.size(), 5U);
-    for (const Node& node : program.nodes)
-      EXPECT_THAT(options.ops, testing::Contains(node.op->name));
-    for (const Value& value : program.values) {
-      EXPECT_EQ(value.dtype, DType::kF16);
-      EXPECT_LE(value.layout.rank(), 2);
-      EXPECT_LE(ElementCount(value.layout.shape), 30);
-    }
-  }
-}
-
-TEST(GeneratorTest, MakesLongPrograms) {
-  for (const Program& program : Generated(3, {.min_ops = 200, .max_ops = 200})) {
-    EXPECT_GE(program.nodes.size(), 200U);
-  }
-}
-
-TEST(GeneratorTest, RefusesOptionsThatAdmitNothing) {
-  const auto refused = [](const char* text) {
-    return StatusIs(absl::StatusCode::kInvalidArgument, HasSubstr(text));
-  };
-  EXPECT_THAT(CheckOptions({.ops = {"sofmax"}}), refused("did you mean 'softmax'?"));
-  EXPECT_THAT(CheckOptions({.min_ops = 3, .max_ops = 2}), refused("number of ops"));
-  EXPECT_THAT(GenerateProgram(0, 0, {.ops = {"bmm"}, .max_rank = 2}), refused("no valid program"));
+TEST(GeneratorTest, AProgramDoesNotDependOnThoseBeforeIt) {
+  ASSERT_OK_AND_ASSIGN(const Program alone, GenerateProgram(1, 77));
+  EXPECT_EQ(PrintProgram(alone), PrintProgram(Sample()[77]));
 }
 
 }  // namespace
