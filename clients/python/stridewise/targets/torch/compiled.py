@@ -143,15 +143,19 @@ class Compiled(Backend):
         """Yields None as each program has been compiled, and then the answers."""
         if self._runtime.forks:
             gc.disable()  # The child does not live long enough to gain by it.
-        runners: list[Runner | Answer] = []
-        for job in jobs:
+        # Many of the minimizer's candidates differ only in their inputs' values.
+        keys = [repr(dataclasses.replace(job.program, runs=())) for job in jobs]
+        runners: dict[str, Runner | Answer] = {}
+        for key, job in zip(keys, jobs, strict=True):
             try:
-                runners.append(self.compile(job.program, stage))
+                if key not in runners:
+                    runners[key] = self.compile(job.program, stage)
             except Exception as error:
-                runners.append(self.explain(error))
+                runners[key] = self.explain(error)
             yield None
         self._compiler.build_kernels()
-        for job, runner in zip(jobs, runners, strict=True):
+        for key, job in zip(keys, jobs, strict=True):
+            runner = runners[key]
             if isinstance(runner, Answer):
                 yield from [runner] * len(job.program.runs)
             else:
