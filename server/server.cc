@@ -27,6 +27,8 @@ absl::StatusOr<std::string> HostOf(const std::string& address) {
   return address.substr(0, colon);
 }
 
+bool IsSocketFile(absl::string_view address) { return absl::StartsWith(address, "unix:"); }
+
 bool IsLoopback(absl::string_view host) {
   return host == "localhost" || host == "[::1]" || absl::StartsWith(host, "127.");
 }
@@ -65,13 +67,15 @@ class GrpcServer final : public Server {
     std::string host;
     int port = 0;
     if (!address.empty()) {
-      ASSIGN_OR_RETURN(host, HostOf(address));
+      ASSIGN_OR_RETURN(host, IsSocketFile(address) ? address : HostOf(address));
       builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
     }
     server_ = builder.BuildAndStart();
     if (server_ == nullptr) {
       return absl::UnavailableError(absl::StrCat(
-          "cannot listen on ", address, ": the port is taken, or the host is not this one"));
+          "cannot listen on ", address,
+          IsSocketFile(address) ? ": the folder is not writable, or the path is too long"
+                                : ": the port is taken, or the host is not this one"));
     }
     server_->GetHealthCheckService()->SetServingStatus(v1::StridewiseService::service_full_name(),
                                                        true);
@@ -100,8 +104,8 @@ class GrpcServer final : public Server {
 
  private:
   void Announce(const std::string& host, int port) {
-    address_ = absl::StrCat(host, ":", port);
-    if (!IsLoopback(host)) {
+    address_ = IsSocketFile(host) ? host : absl::StrCat(host, ":", port);
+    if (!IsSocketFile(host) && !IsLoopback(host)) {
       engine_.log.Write(Log::Level::kWarning,
                         "calls are neither encrypted nor authenticated: trust this network");
     }

@@ -39,7 +39,8 @@ class FileChecker {
     ASSIGN_OR_RETURN(const NamedTensors inputs, ReadInputs(context_.flags, test_case.program()));
     test_case.set_seed(context_.flags.seed);
     if (checker_ == nullptr) {
-      checker_ = context_.client.OpenChecker(aim_.target, aim_.open_client_target(),
+      checker_ = context_.client.OpenChecker(aim_.target,
+                                             AsClientTarget(aim_.Borrow(), context_.interrupt),
                                              context_.UntilInterrupted());
     }
     absl::StatusOr<v1::Judgement> judgement = checker_->Check(std::move(test_case), inputs);

@@ -67,9 +67,21 @@ void AddProfile(CLI::App& app, Flags& flags, const std::string& otherwise) {
 }
 
 void AddTargetFlags(CLI::App& app, Flags& flags) {
-  AddText(app, "--target", "T", flags.target, "What to test: cpu or reference")->required();
-  AddProfile(app, flags, "strict");
-  AddText(app, "--python", "EXE", flags.python, "The interpreter for a target that needs Python");
+  AddText(
+      app, "--target", "T", flags.target,
+      "What to test: cpu, reference, torch-eager, torch-inductor, onnxruntime, jax or exec:COMMAND")
+      ->required();
+  AddProfile(app, flags, "the target's");
+  FrameworkOptions& framework = flags.framework;
+  AddText(app, "--python", "EXE", framework.python,
+          "The interpreter that has the framework (default: python3)");
+  AddText(app, "--device", "D", framework.device, "The device of PyTorch or JAX (default: cpu)");
+  AddText(app, "--backend", "NAME", framework.backend,
+          "Any backend of torch.compile (default: inductor)");
+  AddText(app, "--shapes", "S", framework.shapes,
+          "static (default), or dynamic to compile for other shapes first")
+      ->check(CLI::IsMember({"static", "dynamic"}).description(""));
+  AddText(app, "--provider", "NAME", framework.provider, "The execution provider of ONNX Runtime");
   AddTime(app, "--timeout", flags.timeout_seconds, "A target that takes longer on a program hangs");
 }
 

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "clients/cli/exec/launch.h"
 #include "server/options.h"
 
 namespace stridewise::cli {
@@ -86,7 +87,7 @@ struct Flags {
   // gen, fuzz, reduce, merge, check and judge
   std::string target;
   std::string profile;
-  std::string python;
+  FrameworkOptions framework;
   std::optional<int64_t> programs;
   int64_t start = 0;
   Shard shard;

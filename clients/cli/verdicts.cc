@@ -4,18 +4,44 @@
 #include <map>
 #include <system_error>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "clients/cli/case_files.h"
 #include "core/fuzz/profile/profile.h"
 #include "core/status/macros.h"
+#include "proto/wire/text.h"
 
 namespace stridewise::cli {
 namespace {
 
-bool IsOutsideTarget(const std::string& target) {
-  return target == "torch-eager" || target == "torch-inductor" || target == "onnxruntime" ||
-         target == "jax" || absl::StartsWith(target, "nnapi-") || absl::StartsWith(target, "exec:");
+absl::Status AimAtDevice(const Context& context, Aim& aim) {
+  const Flags& flags = context.flags;
+  if (absl::StartsWith(flags.target, "nnapi-")) {
+    return Invalid(flags.target,
+                   " is a profile. Pass it as --profile, with a --target exec:COMMAND that reaches "
+                   "your device");
+  }
+  Descriptions offered = aim.server.devices();
+  for (const std::string& name : FrameworkTargets()) offered.Add()->set_name(name);
+  offered.Add()->set_name("exec:COMMAND");
+  if (flags.target != "auto") RETURN_IF_ERROR(CheckOffered("target", flags.target, offered));
+  aim.target.set_device(flags.target);
+  return SetProfile(context, aim.server, flags.profile, aim.target);
+}
+
+absl::Status AimOutside(const Context& context, Aim& aim) {
+  const Flags& flags = context.flags;
+  ASSIGN_OR_RETURN(Launch launch, LaunchOf(flags.target, flags.framework));
+  aim.target.set_client(wire::ToUtf8(flags.target));
+  const bool has_own_profile = absl::c_linear_search(FrameworkTargets(), flags.target);
+  RETURN_IF_ERROR(SetProfile(
+      context, aim.server, flags.profile.empty() && has_own_profile ? flags.target : flags.profile,
+      aim.target));
+  aim.pool = std::make_unique<TargetPool>(std::move(launch), flags.timeout_seconds);
+  ASSIGN_OR_RETURN(const Greeting greeting, aim.Borrow()->Greet(context.interrupt));
+  aim.description = wire::ToUtf8(greeting.description);
+  return absl::OkStatus();
 }
 
 void AddShares(absl::string_view key,
@@ -31,20 +57,12 @@ void AddShares(absl::string_view key,
 
 absl::StatusOr<Aim> AimOf(const Context& context) {
   const Flags& flags = context.flags;
-  if (IsOutsideTarget(flags.target)) {
-    return Invalid("the target '", flags.target,
-                   "' is not supported yet: only the server's own devices are. To test something "
-                   "else, run the programs of `stridewise gen` there, and pass its outputs to "
-                   "`stridewise judge`");
-  }
+  RETURN_IF_ERROR(CheckOptionsOf(flags.target, flags.framework));
   Aim aim;
   ASSIGN_OR_RETURN(aim.server, context.client.Describe(context.UntilInterrupted()));
-  if (flags.target != "auto") {
-    RETURN_IF_ERROR(CheckOffered("target", flags.target, aim.server.devices()));
-  }
-  aim.target.set_device(flags.target);
   aim.target.set_timeout_seconds(flags.timeout_seconds);
-  RETURN_IF_ERROR(SetProfile(context, aim.server, flags.profile, aim.target));
+  RETURN_IF_ERROR(IsOutsideTarget(flags.target) ? AimOutside(context, aim)
+                                                : AimAtDevice(context, aim));
   return aim;
 }
 

@@ -1,10 +1,12 @@
 // Targets and judgements, as `check`, `judge`, `reduce` and `fuzz` all deal with them.
 #pragma once
 
-#include <functional>
+#include <memory>
 #include <string>
 
 #include "clients/cli/command.h"
+#include "clients/cli/exec/client_target.h"
+#include "clients/cli/exec/pool.h"
 #include "clients/cli/json_line.h"
 
 namespace stridewise::cli {
@@ -13,11 +15,16 @@ namespace stridewise::cli {
 struct Aim {
   v1::DescribeResponse server;
   v1::Target target;
-  // Called once for each stream that tests the target. The result is empty for a device.
-  std::function<ClientTarget()> open_client_target = [] { return ClientTarget(); };
+  // Of an outside target: its processes, and what it says that it is.
+  std::unique_ptr<TargetPool> pool;
+  std::string description;
+
+  // A process for one stream; null for a device.
+  std::shared_ptr<ExecTarget> Borrow() const { return pool == nullptr ? nullptr : pool->Borrow(); }
 };
 
-// Refuses a `--target` or `--profile` that the server lacks or cannot read.
+// Refuses a `--target` or `--profile` that the server lacks or cannot read, and an outside
+// target that does not start.
 absl::StatusOr<Aim> AimOf(const Context& context);
 
 // `profile` is empty, the name of one of the server's, or else a file, which the server checks.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/str_join.h"
 #include "clients/cli/campaign/commands.h"
 #include "clients/cli/campaign/known.h"
 #include "clients/cli/campaign/ledger.h"
@@ -25,15 +26,15 @@ namespace stridewise::cli {
 namespace {
 
 // Without the template.
-absl::StatusOr<v1::Origin> OriginOfCampaign(const Flags& flags, const v1::Target& target,
-                                            const v1::DescribeResponse& server) {
+absl::StatusOr<v1::Origin> OriginOfCampaign(const Flags& flags, const Aim& aim) {
+  const v1::DescribeResponse& server = aim.server;
   if (flags.keep_template && flags.files.empty())
     return Invalid("--keep-template needs a template");
   if (flags.jobs > server.limits().campaigns()) {
     return Invalid("-j ", flags.jobs, " is more than the server's limit of ",
                    server.limits().campaigns(), " campaigns");
   }
-  v1::Origin origin = OriginOf(flags, target, server);
+  v1::Origin origin = OriginOf(flags, aim);
   v1::Campaign& campaign = *origin.mutable_campaign();
   ASSIGN_OR_RETURN(*campaign.mutable_block(), BlockOf(flags, server));
   campaign.set_max_seconds(flags.duration_seconds);
@@ -55,6 +56,10 @@ absl::StatusOr<v1::CampaignSummary> RunNoPrograms(const Context& context, v1::Ca
 std::vector<Setting> SettingsOfShard(const v1::ShardState& state) {
   const v1::Campaign& campaign = state.origin().campaign();
   std::vector<Setting> settings = SettingsOf(campaign);
+  if (campaign.target().has_client()) {
+    settings.push_back({"what is tested", state.origin().target_description()});
+    settings.push_back({"how it is run", absl::StrJoin(state.origin().target_flags(), " ")});
+  }
   settings.push_back({"--start", absl::StrCat(campaign.block().begin())});
   settings.push_back({"--shard", state.shards() > 1 ? ShardText(ShardOf(state)) : ""});
   return settings;
@@ -130,16 +135,33 @@ absl::StatusOr<std::vector<v1::KnownFinding>> TakeInKnown(const Context& context
   return std::move(replays.failing);
 }
 
-absl::Status RunBlocksInTurn(const Client& client, const Aim& aim, Ledger& ledger,
+// Also catches up on the findings of a run that was cut short.
+absl::Status ExplainFindings(const Context& context, const Aim& aim,
+                             const std::shared_ptr<ExecTarget>& target, Ledger& ledger) {
+  if (target == nullptr) return absl::OkStatus();
+  for (const v1::Finding& finding : ledger.TakeUnexplained()) {
+    ASSIGN_OR_RETURN(const Evidence evidence, GatherEvidence(context, aim, target, finding));
+    RETURN_IF_ERROR(ledger.OnEvidence(finding.id(), evidence));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunBlocksInTurn(const Context& context, const Aim& aim, Ledger& ledger,
                              const StopToken& stop) {
-  const ClientTarget client_target = aim.open_client_target();
+  const std::shared_ptr<ExecTarget> target = aim.Borrow();
+  const ClientTarget client_target = AsClientTarget(target, stop);
+  const auto on_finding = [&](const v1::Finding& finding) {
+    RETURN_IF_ERROR(ledger.OnFinding(finding));
+    return ExplainFindings(context, aim, target, ledger);
+  };
+  RETURN_IF_ERROR(ExplainFindings(context, aim, target, ledger));
   while (const std::optional<v1::Campaign> block = ledger.TakeBlock()) {
     const int64_t begin = block->block().begin();
     const FuzzObserver observer{
         .on_progress = [&](const auto& summary) { return ledger.OnProgress(begin, summary); },
-        .on_finding = [&](const v1::Finding& finding) { return ledger.OnFinding(finding); }};
+        .on_finding = on_finding};
     const absl::StatusOr<v1::CampaignSummary> summary =
-        client.Fuzz(*block, observer, client_target, {.stop = &stop});
+        context.client.Fuzz(*block, observer, client_target, {.stop = &stop});
     const absl::Status status =
         summary.ok() ? ledger.OnProgress(begin, *summary) : summary.status();
     ledger.OnEnd(begin);
@@ -156,7 +178,7 @@ absl::Status RunBlocks(const Context& context, const Aim& aim, Ledger& ledger) {
   std::vector<std::thread> streams(context.flags.jobs);
   for (std::thread& stream : streams) {
     stream = std::thread([&] {
-      const absl::Status status = RunBlocksInTurn(context.client, aim, ledger, stop);
+      const absl::Status status = RunBlocksInTurn(context, aim, ledger, stop);
       const std::lock_guard lock(mutex);
       first_error.Update(status);
       if (!status.ok()) stop.Cancel();
@@ -223,7 +245,7 @@ Outcome FuzzCommand(const Context& context) {
   v1::ShardState state;
   state.set_shard(flags.shard.index);
   state.set_shards(flags.shard.count);
-  ASSIGN_OR_RETURN(*state.mutable_origin(), OriginOfCampaign(flags, aim.target, aim.server));
+  ASSIGN_OR_RETURN(*state.mutable_origin(), OriginOfCampaign(flags, aim));
   v1::Campaign& campaign = *state.mutable_origin()->mutable_campaign();
   // A fault in the flags is wrong usage, and one in the template is that file's refusal.
   ASSIGN_OR_RETURN(v1::CampaignSummary reach, RunNoPrograms(context, campaign));

@@ -61,7 +61,8 @@ absl::StatusOr<v1::Finding> Refresh(const Context& context, const Aim& aim,
   *reduction.mutable_test_case() = CaseOf(stored);
   *reduction.mutable_target() = aim.target;
   const absl::StatusOr<v1::ReduceResponse> reduced = context.client.Reduce(
-      std::move(reduction), {}, aim.open_client_target(), context.UntilInterrupted());
+      std::move(reduction), {}, AsClientTarget(aim.Borrow(), context.interrupt),
+      context.UntilInterrupted());
   RETURN_IF_ERROR(context.interrupt.Check());
   // A failure that comes and goes cannot be minimized, and serves as it is.
   return reduced.ok() && reduced->has_finding() ? reduced->finding() : now;
@@ -71,8 +72,8 @@ absl::StatusOr<std::vector<v1::Judgement>> RunAllAgain(const Context& context, c
                                                        const std::vector<StoredFinding>& known) {
   std::vector<v1::Judgement> judgements;
   if (known.empty()) return judgements;
-  const std::unique_ptr<Checker> checker =
-      context.client.OpenChecker(aim.target, aim.open_client_target(), context.UntilInterrupted());
+  const std::unique_ptr<Checker> checker = context.client.OpenChecker(
+      aim.target, AsClientTarget(aim.Borrow(), context.interrupt), context.UntilInterrupted());
   for (const StoredFinding& stored : known) {
     context.console.SetProgress("replaying " + stored.dir);
     ASSIGN_OR_RETURN(judgements.emplace_back(), RunAgain(*checker, stored));

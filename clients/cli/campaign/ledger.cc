@@ -107,6 +107,22 @@ absl::Status Ledger::OnFinding(const v1::Finding& finding) {
   return saved;
 }
 
+std::vector<v1::Finding> Ledger::TakeUnexplained() {
+  const std::lock_guard lock(mutex_);
+  std::vector<v1::Finding> taken;
+  for (; explained_ < findings_.size(); ++explained_) {
+    const StoredFinding& stored = findings_[explained_];
+    if (stored.record.sections().empty()) taken.push_back(stored.finding());
+  }
+  return taken;
+}
+
+absl::Status Ledger::OnEvidence(const std::string& id, const Evidence& evidence) {
+  const std::lock_guard lock(mutex_);
+  const auto is_it = [&](const StoredFinding& stored) { return stored.id() == id; };
+  return AddEvidence(evidence, *absl::c_find_if(findings_, is_it));
+}
+
 absl::Status Ledger::Save() {
   const std::lock_guard lock(mutex_);
   return Store();

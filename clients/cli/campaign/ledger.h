@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "clients/cli/campaign/evidence.h"
 #include "clients/cli/campaign/finding_folder.h"
 #include "clients/cli/campaign/schedule.h"
 #include "clients/cli/command.h"
@@ -34,6 +35,10 @@ class Ledger {
   void OnEnd(int64_t begin);
   // Stores and prints the finding, unless its id has been seen.
   absl::Status OnFinding(const v1::Finding& finding);
+
+  // The findings that have no evidence yet, and that no stream has taken before.
+  std::vector<v1::Finding> TakeUnexplained();
+  absl::Status OnEvidence(const std::string& id, const Evidence& evidence);
 
   // Both take in the blocks that are still running.
   absl::Status Save();
@@ -70,6 +75,7 @@ class Ledger {
   bool has_worked_ = false;
   Clock::time_point next_store_ = start_;
   std::vector<StoredFinding> findings_;
+  size_t explained_ = 0;  // TakeUnexplained has looked at this many findings.
   std::vector<v1::KnownFinding> known_;
   std::set<std::string> seen_ids_;
 };

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "clients/cli/campaign/commands.h"
+#include "clients/cli/campaign/evidence.h"
 #include "clients/cli/campaign/finding_folder.h"
 #include "clients/cli/campaign/report/terminal.h"
 #include "clients/cli/campaign/settings.h"
@@ -66,16 +67,22 @@ Outcome ReduceCommand(const Context& context) {
     ASSIGN_OR_RETURN(*test_case.mutable_program(), ReadProgram(file));
     ASSIGN_OR_RETURN(const NamedTensors inputs, ReadInputs(flags, test_case.program()));
     ASSIGN_OR_RETURN(const v1::ReduceResponse response,
-                     context.client.Reduce(std::move(reduction), inputs, aim.open_client_target(),
+                     context.client.Reduce(std::move(reduction), inputs,
+                                           AsClientTarget(aim.Borrow(), context.interrupt),
                                            context.UntilInterrupted()));
     if (!response.has_finding()) {
       SayThatItDoesNotFail(context, file, response.judgement());
       return ExitStatus::kOk;
     }
-    ASSIGN_OR_RETURN(StoredFinding stored, PlaceFinding(flags.out, response.finding(),
-                                                        OriginOf(flags, aim.target, aim.server)));
+    ASSIGN_OR_RETURN(StoredFinding stored,
+                     PlaceFinding(flags.out, response.finding(), OriginOf(flags, aim)));
     saved = SaveReduced(flags.out, stored);
     PrintReduced(context, file, stored);
+    if (aim.pool != nullptr && !stored.dir.empty()) {
+      ASSIGN_OR_RETURN(const Evidence evidence,
+                       GatherEvidence(context, aim, aim.Borrow(), stored.finding()));
+      saved = AddEvidence(evidence, stored);
+    }
     return ExitStatus::kRefusedOrFound;
   });
   RETURN_IF_ERROR(saved);

@@ -61,8 +61,14 @@ absl::StatusOr<v1::SourceFile> ReadTemplate(const std::string& file) {
   return ReadSourceFile(file, kMaxTextBytes);
 }
 
-v1::Origin OriginOf(const Flags& flags, v1::Target target, const v1::DescribeResponse& server) {
+v1::Origin OriginOf(const Flags& flags, const Aim& aim) {
+  const v1::DescribeResponse& server = aim.server;
+  v1::Target target = aim.target;
   v1::Origin origin;
+  origin.set_target_description(aim.description);
+  for (const std::string& flag : FlagsOf(flags.framework))
+    origin.add_target_flags(wire::ToUtf8(flag));
+  origin.set_python(wire::ToUtf8(flags.framework.python));
   origin.set_version(server.version());
   origin.set_server(wire::ToUtf8(flags.server));
   for (const v1::Description& device : server.devices()) {

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "clients/cli/flags.h"
+#include "clients/cli/verdicts.h"
 #include "stridewise/v1/folder.pb.h"
 #include "stridewise/v1/service.pb.h"
 
@@ -19,7 +20,7 @@ absl::StatusOr<v1::Block> BlockOf(const Flags& flags, const v1::DescribeResponse
 absl::StatusOr<v1::SourceFile> ReadTemplate(const std::string& file);
 
 // Names the device and the profile that the server would choose. Its campaign has only the target.
-v1::Origin OriginOf(const Flags& flags, v1::Target target, const v1::DescribeResponse& server);
+v1::Origin OriginOf(const Flags& flags, const Aim& aim);
 
 const std::string& TargetName(const v1::Target& target);
 

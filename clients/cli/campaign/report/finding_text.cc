@@ -8,11 +8,11 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "absl/time/time.h"
 #include "clients/cli/campaign/report/markup.h"
 #include "clients/cli/campaign/settings.h"
+#include "clients/cli/exec/launch.h"
 #include "clients/cli/format.h"
 #include "clients/cpp/client.h"
 
@@ -27,14 +27,6 @@ std::string Fenced(const std::string& text, absl::string_view language = "") {
                       "\n");
 }
 
-std::string ShellWord(const std::string& word) {
-  const auto is_plain = [](char c) {
-    return absl::ascii_isalnum(c) || absl::StrContains("_-./:=,+@", c);
-  };
-  if (!word.empty() && absl::c_all_of(word, is_plain)) return word;
-  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
-}
-
 std::string ProgramSection(const v1::Finding& finding) {
   const std::string shown = Abridge(finding.program());
   const bool is_whole = shown == absl::StripTrailingAsciiWhitespace(finding.program());
@@ -46,7 +38,7 @@ std::string ProgramSection(const v1::Finding& finding) {
 
 Facts OriginFacts(const v1::FindingRecord& record) {
   const v1::Origin& origin = record.origin();
-  Facts facts = {{"stridewise", origin.version()}, {"device", origin.target_description()}};
+  Facts facts = {{"stridewise", origin.version()}, {"tested", origin.target_description()}};
   for (const Setting& setting : SettingsOf(origin.campaign())) {
     if (setting.value.empty()) continue;
     facts.emplace_back(absl::StripPrefix(setting.name, "--"), setting.value);
@@ -115,6 +107,8 @@ std::string ReplayCommand(const v1::FindingRecord& record, const std::string& di
     words.insert(words.end(),
                  {"--timeout", absl::FormatDuration(absl::Seconds(target.timeout_seconds()))});
   }
+  words.insert(words.end(), origin.target_flags().begin(), origin.target_flags().end());
+  if (!origin.python().empty()) words.insert(words.end(), {"--python", origin.python()});
   if (!origin.server().empty()) words.insert(words.end(), {"--server", origin.server()});
   absl::c_transform(words, words.begin(), ShellWord);
   return absl::StrJoin(words, " ");

@@ -1,0 +1,29 @@
+// The lines that a target sends; docs/exec.md describes them. One that makes no sense is DATA_LOSS.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/fuzz/target.h"
+
+namespace stridewise::cli {
+
+struct Greeting {
+  std::string description;
+  std::optional<double> timeout_seconds;
+  std::vector<std::string> stages;
+  bool writes_repros = false;
+  bool wants_other_shapes = false;
+};
+
+// A target that says that it cannot start is UNAVAILABLE, with its reason.
+absl::StatusOr<Greeting> ReadGreeting(const std::string& line);
+
+// The tensors of the answer fit their buffers.
+absl::StatusOr<Answer> ReadAnswer(const std::string& line, const Program& program);
+
+absl::StatusOr<std::string> ReadRepro(const std::string& line);
+
+}  // namespace stridewise::cli

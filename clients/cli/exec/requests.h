@@ -1,0 +1,25 @@
+// The lines that a target is sent; docs/exec.md describes them.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "absl/types/span.h"
+#include "core/fuzz/judge.h"
+#include "core/fuzz/target.h"
+
+namespace stridewise::cli {
+
+// Runs of one program.
+struct Job {
+  absl::Span<const Trial> runs;
+  std::optional<Program> other_shapes;  // Its inputs have their contents.
+};
+
+// An empty `stage` is left out.
+std::string RunRequest(absl::Span<const Job> jobs, const std::string& stage);
+
+// `job` has one run, which got `judgement`.
+std::string ReproRequest(const Job& job, const Judgement& judgement);
+
+}  // namespace stridewise::cli
