@@ -1,1 +1,49 @@
-"""Fuzz tensor compilers and kernels against a reference with acceptance intervals."""
+"""Run tensor programs, and fuzz compilers and kernels against acceptance intervals.
+
+with stridewise.Client() as client:
+    [y] = client.run("x = input(f32, [2, 3])\\nreturn x.T @ x", {"x": x})
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from stridewise.errors import (
+    CommandError,
+    DeadlineExceededError,
+    Error,
+    InvalidArgumentError,
+    ResourceExhaustedError,
+    UnavailableError,
+)
+from stridewise.reports import BadElement, Campaign, Finding, Judgement, Kernel, Plan
+
+if TYPE_CHECKING:
+    from stridewise.arrays import Quantized
+    from stridewise.client import Client
+
+__all__ = [
+    "BadElement",
+    "Campaign",
+    "Client",
+    "CommandError",
+    "DeadlineExceededError",
+    "Error",
+    "Finding",
+    "InvalidArgumentError",
+    "Judgement",
+    "Kernel",
+    "Plan",
+    "Quantized",
+    "ResourceExhaustedError",
+    "UnavailableError",
+]
+
+# A target's process imports this package too, and should load neither gRPC nor its threads.
+_LATE = {"Client": "stridewise.client", "Quantized": "stridewise.arrays"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LATE:
+            raise AttributeError(f"module 'stridewise' has no attribute {name!r}")
+        return getattr(importlib.import_module(_LATE[name]), name)

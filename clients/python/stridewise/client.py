@@ -1,0 +1,232 @@
+"""The client."""
+
+from __future__ import annotations
+
+import os
+import sys
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import grpc
+import numpy as np
+
+from stridewise import wire
+from stridewise.arrays import Array, Quantized, TensorLike, as_array
+from stridewise.command import Command, Option, flags_for
+from stridewise.errors import CommandError, error_for
+from stridewise.private_server import PrivateServer
+from stridewise.reports import (
+    BadElement,
+    Campaign,
+    Finding,
+    Judgement,
+    Kernel,
+    Plan,
+    campaign_from,
+    finding_from,
+    judgement_from,
+)
+from stridewise.sources import Source, file_of, is_path, scratch_folder
+from stridewise.tensor_file import save_tensors
+from stridewise.v1 import fuzz_pb2, program_pb2, service_pb2
+
+Inputs = Mapping[str, TensorLike]
+
+_START_SECONDS = 30
+_CHANNEL_OPTIONS = (("grpc.max_receive_message_length", 65 << 20),)
+# A private server is there within moments, and is never behind a proxy.
+_PRIVATE_OPTIONS = (
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.min_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 200),
+    ("grpc.enable_http_proxy", 0),
+)
+
+
+class Client:
+    """Talks to the server at `address` or in STRIDEWISE_SERVER, or else starts a private one.
+
+    It may be shared among threads. A program is its text, or the path of a `.sw` file.
+    """
+
+    def __init__(self, address: str | None = None) -> None:
+        address = address or os.environ.get("STRIDEWISE_SERVER")
+        server = None if address else PrivateServer()
+        self.address = server.address if server else str(address)
+        options = _CHANNEL_OPTIONS + (_PRIVATE_OPTIONS if server else ())
+        self._channel = grpc.insecure_channel(self.address, options)
+        self._close = weakref.finalize(self, _close, self._channel, server, os.getpid())
+        if server:
+            try:
+                grpc.channel_ready_future(self._channel).result(_START_SECONDS)
+            except grpc.FutureTimeoutError:
+                self.close()
+                raise error_for("UNAVAILABLE", "the private server did not start") from None
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._close()
+
+    def run(
+        self,
+        program: Source,
+        inputs: Inputs | None = None,
+        *,
+        seed: int = 0,
+        device: str = "auto",
+        threads: int = 0,
+        timeout: float | None = None,
+    ) -> list[Array | Quantized]:
+        """Gives the outputs. Inputs that are not given are drawn from `seed`.
+
+        The program's writes reach the given tensors, unless those are read-only.
+        """
+        inputs = inputs or {}
+        outbox = wire.Outbox()
+        run = service_pb2.RunRequest(
+            program=_program(program),
+            inputs=dict(zip(inputs, outbox.add(list(inputs.values())), strict=True)),
+            seed=seed,
+            device=device,
+            threads=threads,
+            return_mutated_inputs=bool(inputs),
+        )
+        request = service_pb2.RunStreamRequest(run=run)
+        response, inbox = wire.exchange(
+            self._channel, "RunStream", request, outbox, service_pb2.RunStreamResponse, timeout
+        )
+        for name, mutated in response.result.mutated_inputs.items():
+            if name in inputs and (target := as_array(inputs[name])).flags.writeable:
+                np.copyto(target, inbox.array(mutated.data))
+        return [
+            Quantized(inbox.array(output.data), output.scale, output.zero_point)
+            if output.scale
+            else inbox.array(output.data)
+            for output in response.result.outputs
+        ]
+
+    def plan(self, program: Source, *, device: str = "auto", timeout: float | None = None) -> Plan:
+        """Says how the program would run."""
+        request = service_pb2.PlanRequest(program=_program(program), device=device)
+        plan = wire.call(self._channel, "Plan", request, service_pb2.PlanResponse, timeout)
+        kernels = tuple(
+            Kernel(k.kind, tuple(k.ops), tuple(k.domain), k.bytes_read, k.bytes_written)
+            for k in plan.kernels
+        )
+        return Plan(plan.placement, kernels, plan.input_bytes, plan.output_bytes, plan.peak_bytes)
+
+    def judge(
+        self,
+        program: Source,
+        outputs: Sequence[TensorLike] | TensorLike,
+        inputs: Inputs | None = None,
+        *,
+        seed: int = 0,
+        profile: Source = "default",
+        timeout: float | None = None,
+    ) -> Judgement:
+        """Judges outputs that were computed elsewhere. `profile` is a name or a file."""
+        inputs = inputs or {}
+        outbox = wire.Outbox()
+        listed = outputs if isinstance(outputs, list | tuple) else [outputs]
+        claim = service_pb2.Claim(
+            test_case=service_pb2.Case(
+                program=_program(program),
+                inputs=dict(zip(inputs, outbox.add(list(inputs.values())), strict=True)),
+                seed=seed,
+            ),
+            answer=fuzz_pb2.Answer(outputs=outbox.add(listed)),  # type: ignore[arg-type]
+        )
+        if isinstance(profile, str) and not profile.endswith(".toml"):
+            claim.profile = profile
+        else:
+            claim.profile_file.name = os.fspath(profile)
+            claim.profile_file.contents = Path(profile).read_bytes()
+        request = service_pb2.JudgeRequest(claim=claim)
+        response, _ = wire.exchange(
+            self._channel, "Judge", request, outbox, service_pb2.JudgeResponse, timeout
+        )
+        return _judgement(response.judgement)
+
+    def check(
+        self, program: Source, target: str, inputs: Inputs | None = None, **options: Option
+    ) -> Judgement:
+        """Runs the program on `target` and judges it. `options` are flags of `stridewise check`."""
+        with scratch_folder() as folder:
+            if inputs:
+                file = folder / "inputs.safetensors"
+                save_tensors(inputs, file)
+                options["input"] = [f"{name}={file}" for name in inputs]
+            with self._command("check", target, options, file_of(program, folder)) as command:
+                [line] = command.lines()
+        return judgement_from(line)
+
+    def fuzz(
+        self,
+        target: str,
+        template: Source | None = None,
+        *,
+        on_finding: Callable[[Finding], object] | None = None,
+        **options: Option,
+    ) -> Campaign:
+        """Runs a campaign. `options` are flags of `stridewise fuzz`, such as `programs=5000`."""
+        findings = []
+        summary = None
+        with scratch_folder() as folder:
+            files = [] if template is None else [file_of(template, folder)]
+            with self._command("fuzz", target, options, *files) as command:
+                for line in command.lines():
+                    summary = line.get("summary", summary)
+                    if "finding" in line:
+                        findings.append(finding_from(line["finding"]))
+                        if on_finding:
+                            on_finding(findings[-1])
+        if summary is None:
+            raise CommandError("the campaign ended without a summary")
+        return campaign_from(summary, findings)
+
+    def _command(
+        self, subcommand: str, target: str, options: Mapping[str, Option], *files: Path
+    ) -> Command:
+        defaults = {"server": self.address, "target": target, "python": sys.executable}
+        return Command(subcommand, flags_for({**defaults, **options}), files)
+
+
+def _close(channel: grpc.Channel, server: PrivateServer | None, owner: int) -> None:
+    if os.getpid() == owner:
+        channel.close()
+        if server:
+            server.stop()
+
+
+def _program(source: Source) -> program_pb2.Program:
+    if is_path(source):
+        contents = Path(source).read_bytes()
+        return program_pb2.Program(file_contents=contents, file_name=os.fspath(source))
+    return program_pb2.Program(text=str(source))
+
+
+def _judgement(message: fuzz_pb2.Judgement) -> Judgement:
+    bad = message.first_bad
+    in_input = bad.HasField("input")
+    first_bad = BadElement(
+        output=None if in_input else bad.output,
+        input=bad.input if in_input else None,
+        index=tuple(bad.index),
+        actual=bad.actual,
+        accepted=bad.accepted,
+    )
+    tightness = message.tightness.overall
+    return Judgement(
+        verdict=fuzz_pb2.Verdict.Name(message.verdict).removeprefix("VERDICT_").lower(),
+        message=message.message,
+        first_bad=first_bad if message.HasField("first_bad") else None,
+        bad_elements=message.bad_elements,
+        tight_share=tightness.share if tightness.programs else None,
+    )

@@ -1,0 +1,40 @@
+"""Errors, which carry the server's message and the name of its gRPC code."""
+
+
+class Error(Exception):
+    def __init__(self, message: str, code: str = "UNKNOWN") -> None:
+        super().__init__(message)
+        self.message = message
+        self.code = code
+
+
+class InvalidArgumentError(Error, ValueError):
+    """A program or its inputs were refused."""
+
+
+class ResourceExhaustedError(Error):
+    """A limit was reached, which the message names."""
+
+
+class DeadlineExceededError(Error, TimeoutError):
+    """The call's `timeout` passed."""
+
+
+class UnavailableError(Error):
+    """There is no server to talk to."""
+
+
+class CommandError(Error):
+    """The `stridewise` command could not do its work: a wrong option, or no target, say."""
+
+
+_BY_CODE: dict[str, type[Error]] = {
+    "INVALID_ARGUMENT": InvalidArgumentError,
+    "RESOURCE_EXHAUSTED": ResourceExhaustedError,
+    "DEADLINE_EXCEEDED": DeadlineExceededError,
+    "UNAVAILABLE": UnavailableError,
+}
+
+
+def error_for(code: str, message: str) -> Error:
+    return _BY_CODE.get(code, Error)(message, code)
