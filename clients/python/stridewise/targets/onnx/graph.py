@@ -53,7 +53,7 @@ class _Node:
 
 class Graph:
     def __init__(self, kernels: Kernels, parameters: Sequence[Value]) -> None:
-        self._kernels = kernels
+        self.kernels = kernels
         self._parameters = parameters
         self._edges = {value: Edge(value.name, TYPES[value.dtype]) for value in parameters}
         self._constants: dict[tuple[str, str], str] = {}  # By type and shape, and by elements.
@@ -76,7 +76,7 @@ class Graph:
         formal += formal[-1:] * (len(inputs) - len(formal))
         given = [self[x] if isinstance(x, Value) else x for x in inputs]
         types = {p: x.type for p, x in zip(formal, given, strict=False) if isinstance(x, Edge)}
-        carriers = {p: self._kernels.carrier(op, p, type_) for p, type_ in types.items()}
+        carriers = {p: self.kernels.carrier(op, p, type_) for p, type_ in types.items()}
         names = [
             self._input(x, types.get(p, "int64"), carriers.get(p, "int64"))
             for p, x in zip(formal, given, strict=False)

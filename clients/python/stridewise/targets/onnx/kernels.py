@@ -49,7 +49,9 @@ def standard_types(op: str, parameter: str) -> frozenset[str]:
 class Kernels:
     """The kernels of some execution providers."""
 
-    def __init__(self, providers: Collection[str]) -> None:
+    def __init__(self, providers: Collection[str], sums_wrap: bool) -> None:
+        # Whether ReduceSum wraps integers, as PyTorch does. ONNX also lets it saturate.
+        self.sums_wrap = sums_wrap
         self._types: dict[str, dict[str, set[str]]] = {}
         for kernel in runtime.get_all_opkernel_def():
             first, last = kernel.version_range

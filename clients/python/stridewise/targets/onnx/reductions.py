@@ -20,6 +20,17 @@ def _node(op: str) -> Rule:
     return lambda g, step: _reduce(g, step, op, step.input)
 
 
+def _accumulate(g: Graph, step: Step) -> Edge:
+    """Where reductions of integers saturate, the last elements of scans stand in for them."""
+    x, name = step.input, step.op.title()
+    if step.dtype.is_float or g.kernels.sums_wrap or x.count <= 1:
+        return _reduce(g, step, f"Reduce{name}", x)
+    y = g[x]
+    for dim in step.integers("dim") or range(x.rank):
+        y = g("Gather", g(f"Cum{name}", y, dim), [-1], axis=dim)
+    return reshape(g, y, step.result.shape)
+
+
 def _truths(op: str, type_: str) -> Rule:
     return lambda g, step: _reduce(g, step, op, g.cast(g.cast(step.input, "bool"), type_))
 
@@ -149,11 +160,11 @@ RULES: dict[str, Rule] = {
     "nanmean": _nansum,
     "nansum": _nansum,
     "outer": lambda g, s: g("Mul", g("Unsqueeze", s.input, [1]), s.value("vec2")),
-    "prod": _node("ReduceProd"),
+    "prod": _accumulate,
     "rms_norm": _normalize,
     "softmax": lambda g, s: g("Softmax", s.input, axis=s.integer("dim")),
     "std": _spread,
-    "sum": _node("ReduceSum"),
+    "sum": _accumulate,
     "var": _spread,
     "vector_norm": _vector_norm,
 }

@@ -40,6 +40,9 @@ _INCIDENTAL = (
     (r"(?<![\w(])-?\d+\b", "N"),
 )
 
+_PROBE = """<ir_version: 10, opset_import: ["" : 20]>
+g (int32[2] x) => (int32[1] y) {y = ReduceSum(x)}"""
+
 _RUN = """\
 session = ort.InferenceSession(model.SerializeToString(), providers={providers})
 results = session.run(None, {{{feed}}})"""
@@ -66,13 +69,14 @@ class OnnxRuntime(Backend):
     def __init__(self, options: Options) -> None:
         provider = _find_provider(options.provider or _CPU)
         self._providers = list(dict.fromkeys([provider, _CPU]))
-        self._kernels = Kernels(self._providers)
         self._dynamic = options.dynamic
         self.description = f"onnxruntime {ort.__version__} ({provider}), onnx {onnx.__version__}"
         ort.set_default_logger_severity(_FATAL)
-        probe = '<ir_version: 10, opset_import: ["" : 20]> g (float x) => (float y) {y = Neg(x)}'
-        if provider not in self._open(onnx.parser.parse_model(probe), True).get_providers():
+        probe = self._open(onnx.parser.parse_model(_PROBE), optimize=False)
+        if provider not in probe.get_providers():
             raise StartError(f"{provider} is installed, but does not start")
+        (total,) = probe.run(None, {"x": np.array([2**31 - 1, 1], np.int32)})
+        self._kernels = Kernels(self._providers, sums_wrap=total.item() < 0)
 
     def compile(self, program: Program, stage: str | None) -> Runner:
         function = purify(program)
@@ -85,9 +89,7 @@ class OnnxRuntime(Backend):
             session = self._open(model, optimize=stage != _UNOPTIMIZED)
         except Exception as error:
             # A kernel that only the optimized model lacks is the optimizer's fault.
-            if stage != _UNOPTIMIZED and _lacks_kernel(error) and self._opens_unoptimized(model):
-                raise
-            if _lacks_kernel(error):
+            if _lacks_kernel(error) and not self._opens_unoptimized(model):
                 raise UnsupportedError(_cause(error)) from error
             raise
         return lambda run: host.execute(program, function, run, partial(_call, session, function))
@@ -138,7 +140,7 @@ def _find_provider(name: str) -> str:
 
 
 def _lacks_kernel(error: Exception) -> bool:
-    return "Could not find an implementation" in str(error)
+    return bool(re.search("Could not find an implementation|Failed to find kernel", str(error)))
 
 
 def _cause(error: Exception) -> str:
