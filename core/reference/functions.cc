@@ -16,11 +16,17 @@ constexpr double kTanhGeluTurn = -0.7524614220710163;
 
 bool IsZeroOrInfinite(const Interval& x) { return x.lo == x.hi && (x.lo == 0 || std::isinf(x.lo)); }
 
+// A library's exp(0), cos(0) and log(1) are exact. A rough approximation's need not be.
+bool HitsLandmarks(const Rounding& rounding) {
+  constexpr double kLibraryUlps = 16;
+  return rounding.function_error().ulps <= kLibraryUlps;
+}
+
 // `slope` is the derivative. Over less than half a period, a change in its sign is the one extreme.
 Interval BoundWave(double (*wave)(double), double (*slope)(double), const Interval& x,
                    const Rounding& rounding) {
   Interval y = Image(x, wave);
-  if (!x.has_numbers() || IsZeroOrInfinite(x)) return y;
+  if (!x.has_numbers() || (IsZeroOrInfinite(x) && HitsLandmarks(rounding))) return y;
   if (x.hi - x.lo >= 3) {
     y = {-1, 1, y.nan};
   } else if (x.lo < x.hi) {
@@ -72,7 +78,7 @@ Interval BoundRising(double (*function)(double), const Interval& x, const Roundi
                      double start) {
   const Interval y = Image(x, function, {start});
   const bool is_exact = IsZeroOrInfinite(x) || (x.lo == 1 && x.hi == 1 && y.lo == 0);
-  return is_exact ? y : rounding.Approximate(y);
+  return is_exact && HitsLandmarks(rounding) ? y : rounding.Approximate(y);
 }
 
 Interval BoundExp(const Interval& x, const Rounding& rounding) {

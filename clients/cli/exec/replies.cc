@@ -1,5 +1,6 @@
 #include "clients/cli/exec/replies.h"
 
+#include <cmath>
 #include <cstring>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -43,6 +44,11 @@ T ValueOr(const Reply& object, const char* key, T otherwise) {
   return Gives(object, key) ? object[key].get<T>() : otherwise;
 }
 
+absl::StatusOr<absl::Span<const Reply>> ReadList(const Reply& object, const char* key) {
+  if (!object.at(key).is_array()) return Invalid("'", key, "' must be a list");
+  return absl::MakeConstSpan(object[key].get_ref<const Reply::array_t&>());
+}
+
 absl::StatusOr<int64_t> ReadCount(const Reply& number, const char* key) {
   const double value = number.get<double>();
   if (value >= 0 && value <= kMaxElements && value == std::floor(value)) {
@@ -53,7 +59,8 @@ absl::StatusOr<int64_t> ReadCount(const Reply& number, const char* key) {
 
 absl::StatusOr<Dims> ReadCounts(const Reply& object, const char* key) {
   Dims counts;
-  for (const Reply& number : object.at(key).get_ref<const Reply::array_t&>()) {
+  ASSIGN_OR_RETURN(const auto numbers, ReadList(object, key));
+  for (const Reply& number : numbers) {
     ASSIGN_OR_RETURN(counts.emplace_back(), ReadCount(number, key));
   }
   return counts;
@@ -61,7 +68,7 @@ absl::StatusOr<Dims> ReadCounts(const Reply& object, const char* key) {
 
 absl::StatusOr<BufferPtr> ReadBytes(const Reply& text) {
   std::string bytes;
-  if (!absl::Base64Unescape(text.get_ref<const std::string&>(), &bytes)) {
+  if (!text.is_string() || !absl::Base64Unescape(text.get_ref<const std::string&>(), &bytes)) {
     return Invalid("its bytes are not base64");
   }
   ASSIGN_OR_RETURN(BufferPtr buffer, DefaultAllocator().Allocate(std::ssize(bytes)));
@@ -82,7 +89,7 @@ absl::Status ReadPlace(const Reply& output, absl::Span<const BufferPtr> storages
 }
 
 absl::StatusOr<Tensor> ReadOutput(const Reply& output, absl::Span<const BufferPtr> storages) {
-  const auto& dtype_name = output.at("dtype").get_ref<const std::string&>();
+  const auto dtype_name = output.at("dtype").get<std::string>();
   const std::optional<DType> dtype = DTypeNamed(dtype_name);
   if (!dtype) return Invalid("there is no dtype '", dtype_name.substr(0, 40), "'");
   Tensor tensor{*dtype};
@@ -124,13 +131,15 @@ absl::StatusOr<Answer> ReadResults(const Reply& reply, const Program& program) {
   Answer answer;
   std::vector<BufferPtr> storages;
   if (Gives(reply, "storages")) {
-    for (const Reply& text : reply["storages"].get_ref<const Reply::array_t&>()) {
+    ASSIGN_OR_RETURN(const auto texts, ReadList(reply, "storages"));
+    for (const Reply& text : texts) {
       ASSIGN_OR_RETURN(storages.emplace_back(), ReadBytes(text));
     }
     ASSIGN_OR_RETURN(answer.inputs, StoragesByInput(program, storages));
   }
   answer.has_layouts = true;
-  for (const Reply& output : reply.at("outputs").get_ref<const Reply::array_t&>()) {
+  ASSIGN_OR_RETURN(const auto outputs, ReadList(reply, "outputs"));
+  for (const Reply& output : outputs) {
     absl::StatusOr<Tensor> tensor = ReadOutput(output, storages);
     if (!tensor.ok()) {
       return Invalid("output ", answer.outputs.size(), ": ", tensor.status().message());

@@ -130,7 +130,12 @@ def test_fuzzes_and_tells_of_each_finding(client, tmp_path):
     told = []
     buggy = f"exec:{ROOT}/build/loop_target --buggy"
     campaign = client.fuzz(
-        buggy, profile=profile, programs=50, out=tmp_path, on_finding=told.append
+        buggy,
+        profile=profile,
+        programs=50,
+        ops=["abs", "slice"],
+        out=tmp_path,
+        on_finding=told.append,
     )
     assert campaign.programs == 50
     assert told == list(campaign.findings) != []

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 _ROOT = Path(__file__).parents[4]
-_COMMAND = Path(os.environ.get("STRIDEWISE", _ROOT / "build" / "stridewise")).absolute()
+_COMMAND = Path(os.environ.get("STRIDEWISE_BINARY", _ROOT / "build" / "stridewise")).absolute()
 
 _RECORDER = """
 import json, sys
