@@ -20,16 +20,17 @@ void ReplaceStorage(Draft& draft, size_t input, const BufferPtr& storage) {
 }  // namespace
 
 bool Refill(Draft& draft, size_t input, DType dtype, const Layout& layout,
-            absl::Span<const Scalar> elements) {
-  absl::StatusOr<BufferPtr> storage = draft.allocator->Allocate(Span(layout) * SizeOf(dtype));
+            absl::Span<const Scalar> elements, int64_t spare) {
+  absl::StatusOr<BufferPtr> storage =
+      draft.allocator->Allocate((Span(layout) + spare) * SizeOf(dtype));
   if (!storage.ok()) return false;
   Tensor& tensor = draft.inputs[input].tensor;
   tensor = {dtype, layout, *std::move(storage), tensor.quantization};
-  if (!elements.empty() && (tensor.layout.offset > 0 || !IsDense(tensor.layout))) {
+  if (spare > 0 || tensor.layout.offset > 0 || !IsDense(tensor.layout)) {
     Scalar filler = Scalar::Int(kGapFiller);
     // An index that is read by mistake should give a wrong result, not an error.
     if (dtype == DType::kBool || draft.inputs[input].role == Draft::Role::kIndex) {
-      filler = Scalar::Bool(!elements.back().ToBool());
+      filler = Scalar::Bool(elements.empty() || !elements.back().ToBool());
     }
     for (int64_t at = 0; at < tensor.buffer->size(); at += SizeOf(dtype)) {
       StoreScalar(dtype, filler, tensor.buffer->data() + at);

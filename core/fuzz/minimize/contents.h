@@ -11,10 +11,10 @@
 
 namespace stridewise::minimize {
 
-// Gives the input a storage of its own, just large enough, in which `layout` shows `elements`. The
-// gaps hold a number that stands out.
+// Gives the input a storage of its own, in which `layout` shows `elements`, and which goes on for
+// `spare` elements after the last of them. The gaps hold a number that stands out.
 bool Refill(Draft& draft, size_t input, DType dtype, const Layout& layout,
-            absl::Span<const Scalar> elements);
+            absl::Span<const Scalar> elements, int64_t spare = 0);
 
 // Stands in for an input that nothing reads: it is empty, and shares its storage with nothing.
 Tensor NoTensor();

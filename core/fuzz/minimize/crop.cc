@@ -19,6 +19,7 @@ namespace {
 // Larger inputs are not searched for unusual values.
 constexpr int64_t kMostScanned = int64_t{1} << 22U;
 constexpr float kFocusScore = 100;
+constexpr int64_t kMostSpare = 16;
 
 // Calls visit(place) for the elements that `picks` name along each dimension, in row-major order.
 template <typename Visit>
@@ -142,7 +143,9 @@ bool ResizeInput(const Sizing& sizing, size_t input, bool fresh, Picker& picker,
     for (size_t i = 0; i < elements.size(); ++i) elements[i] = FreshElement(old.dtype, input, i);
   }
   const Layout layout = shape == old.layout.shape ? old.layout : Restride(old.layout, shape);
-  return Refill(draft, input, old.dtype, layout, elements);
+  // What follows a tensor in its storage is where an overrun shows.
+  const int64_t spare = (old.buffer->size() / SizeOf(old.dtype)) - Span(old.layout);
+  return Refill(draft, input, old.dtype, layout, elements, std::min(spare, kMostSpare));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/fuzz/minimize/companions.h"
 #include "core/fuzz/minimize/minimizer.h"
+#include "core/fuzz/minimize/parts.h"
 #include "core/status/macros.h"
 
 namespace stridewise::minimize {
@@ -134,9 +135,37 @@ class Clinic {
     return status;
   }
 
+  // Goes over to a node that is wrong alone, among those without which the failure goes.
+  absl::Status SeekCause() {
+    Search search(examiner_, finding_.program, finding_.judgement, budget_);
+    RETURN_IF_ERROR(Shorten(search));
+    finding_.program = search.program();
+    finding_.judgement = search.judgement();
+    const size_t count = search.program().nodes.size();
+    Cutter cutter(search.program(), examiner_);
+    std::vector<Program> nodes;
+    for (size_t i = 0; i + 1 < count && !search.exhausted(); ++i) {
+      if (std::optional<Program> node = cutter.Part(i, i + 1)) nodes.push_back(*std::move(node));
+    }
+    std::vector<Trial> trials(nodes.size());
+    std::transform(nodes.begin(), nodes.end(), trials.begin(), TrialOf);
+    ASSIGN_OR_RETURN(const std::vector<Judgement> judgements, examiner_.Examine(trials));
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      if (judgements[i].verdict != Verdict::kWrongResult) continue;
+      finding_.program = std::move(nodes[i]);
+      finding_.judgement = judgements[i];
+      break;
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status MinimizeFreely() {
     const Finding start = finding_;
-    ASSIGN_OR_RETURN(bool holds, MinimizeFrom(start.program, start.judgement));
+    const Verdict verdict = start.judgement.verdict;
+    if (complaint_.seeks_cause && (verdict == Verdict::kError || verdict == Verdict::kCrash)) {
+      RETURN_IF_ERROR(SeekCause());
+    }
+    ASSIGN_OR_RETURN(bool holds, MinimizeFrom(finding_.program, finding_.judgement));
     if (holds && finding_.reproduced < finding_.reruns && budget_.repeats == 1) {
       // Candidates have passed by chance.
       budget_.repeats = kFlakyRuns;

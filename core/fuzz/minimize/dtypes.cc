@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <set>
 #include <utility>
 #include <vector>
@@ -47,7 +48,11 @@ Scalar NearLimit(Scalar element, DType from, DType to) {
   if (value < MinInteger(from) / 2) {
     return Scalar::Int(MinInteger(to) + std::min(value - MinInteger(from), MaxInteger(to)));
   }
-  return value == 8 * SizeOf(from) ? Scalar::Int(8 * SizeOf(to)) : element;
+  // As the count of a shift.
+  const int64_t past_width = value - (8 * SizeOf(from));
+  return past_width >= 0 && past_width < 8 * SizeOf(from)
+             ? Scalar::Int((8 * SizeOf(to)) + past_width)
+             : element;
 }
 
 Scalar Saturated(Scalar element, DType to) {
@@ -108,6 +113,16 @@ bool Replace(Draft& draft, DType from, DType to, Carry carry) {
   }
   for (Node& node : draft.steps) ReplaceInArguments(node, from, to);
   return true;
+}
+
+// Gives all inputs one dtype, which no optional argument need then name.
+bool Unify(Draft& draft, const std::set<DType>& used, DType to) {
+  for (Node& node : draft.steps) {
+    const std::optional<size_t> param = node.op->params.IndexOf("dtype");
+    if (param && !node.op->params[*param].required) node.args[*param] = {};
+  }
+  return std::all_of(used.begin(), used.end(),
+                     [&](DType from) { return Replace(draft, from, to, Carry::kValue); });
 }
 
 // The most usual first.
@@ -190,7 +205,10 @@ void ProposeUsualDTypes(const Failure& failure, Proposals& proposals) {
     std::vector<DType> ordered(targets.begin(), targets.end());
     std::sort(ordered.begin(), ordered.end(),
               [](DType a, DType b) { return Rarity(a) < Rarity(b); });
-    for (const DType to : ordered) propose(used, to);
+    for (const DType to : ordered) {
+      proposals.push_back({[=](Draft& draft) { return Unify(draft, used, to); }});
+      propose(used, to);
+    }
   }
   for (const DType from : used) {
     for (const DType to : DTypesBefore(from)) propose({from}, to);

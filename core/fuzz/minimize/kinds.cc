@@ -10,6 +10,7 @@
 namespace stridewise::minimize {
 namespace {
 
+using C = CreationOp;
 using E = ElementwiseOp;
 using M = MovementOp;
 using R = ReductionOp;
@@ -18,6 +19,8 @@ template <typename Family>
 bool IsOf(const Node& node) {
   return !node.aliases && std::holds_alternative<Family>(node.op->code);
 }
+
+bool Writes(const Node& node) { return node.write != WriteMode::kNone; }
 
 bool IsFloatFunction(const Node& node) {
   return IsOf<E>(node) && node.args.size() == 1 && IsFloat(node.result_dtypes[0]);
@@ -46,7 +49,7 @@ std::vector<Arg> OperandsFor(const Program& program, const Node& node, size_t wa
     const Layout& layout = program[*id].layout;
     return std::pair(layout != ContiguousLayout(layout.shape), ElementCount(layout.shape));
   };
-  for (auto place = operands.begin(); place != operands.begin() + wanted; ++place) {
+  for (auto place = operands.begin(); place < operands.begin() + wanted; ++place) {
     const auto best = std::max_element(place, operands.end(), [&](const Arg& a, const Arg& b) {
       return interest(a) < interest(b);
     });
@@ -62,8 +65,15 @@ Arg ArgumentFor(const Program& program, const Node& node, const Param& param) {
     if (param.name == "size") return layout.shape;
     return param.name == "stride" ? Arg(layout.strides) : Scalar::Int(layout.offset);
   }
+  if (IsOf<C>(node) && (param.name == "size" || param.name == "dtype")) {
+    const Value& result = program[node.results[0]];
+    return param.name == "size" ? Arg(result.layout.shape) : Arg(result.dtype);
+  }
+  if (param.name == "shifts" && !node.Has("shifts")) return Dims{1};
+  if (param.name == "pad" && !node.Has("pad")) return Dims{0, 1};
   if (NamesDims(param)) {
-    const Dims dims = node.Has("dim") ? node.Ints("dim") : node.Ints("dims");
+    Dims dims = node.Has("dim") ? node.Ints("dim") : node.Ints("dims");
+    if (!param.required && param.name == "dims") dims.clear();  // One shift goes with no dims.
     if (dims.empty())
       return param.required && !param.accepts_none ? Scalar::Int(-1) : DefaultArg(param);
     return param.takes_list() ? Arg(dims) : Scalar::Int(dims[0]);
@@ -82,7 +92,7 @@ std::optional<Call> CallLike(const Program& program, const Node& node, const Op&
     return param.kind == ParamKind::kTensors || (param.required && TakesOperand(param));
   });
   const std::vector<Arg> operands = OperandsFor(program, node, wanted);
-  if (operands.empty()) return std::nullopt;
+  if (wanted > 0 && node.AllOperands().empty()) return std::nullopt;
   Call call{&op};
   size_t next = 0;
   for (const Param& param : op.params) {
@@ -132,14 +142,17 @@ void ReplaceResults(size_t step, size_t count, Draft& draft) {
 
 absl::Span<const Kind> Kinds() {
   static const auto* const kKinds = new std::vector<Kind>{
+      {"writes", Writes, {WriteOp::kFill, WriteOp::kZero, E::kNeg, R::kCumsum}, 3},
       {"elementwise ops", IsOf<E>, {E::kNeg, E::kAbs, E::kSquare, E::kRelu}, 3},
       {"elementwise ops", IsOf<E>, {E::kAdd, E::kSub, E::kMul, E::kMaximum}, 3},
       {"float functions", IsFloatFunction, {E::kExp, E::kSin, E::kSqrt, E::kLog1p, E::kErf}, 4},
       {"reductions", IsOf<R>, {R::kSum, R::kAmax, R::kAmin, R::kProd, R::kVectorNorm}, 3},
+      {"movement ops", IsOf<M>, {M::kFlip, M::kRoll, M::kCat, M::kConstantPad}, 3},
+      {"constants", IsOf<C>, {C::kFull, C::kZeros, C::kOnes}, 2},
       {"views", [](const Node& node) { return node.aliases; }, {ViewOp::kAsStrided}, 1},
       {"any op",
-       [](const Node& node) { return !node.aliases; },
-       {E::kNeg, R::kSum, M::kFlip, R::kCumsum, M::kCat, WriteOp::kFill},
+       [](const Node& node) { return !node.aliases && !Writes(node); },
+       {E::kNeg, R::kSum, M::kFlip, R::kCumsum, M::kCat},
        3},
   };
   return *kKinds;
@@ -171,6 +184,9 @@ std::vector<OpCode> ElderKin(OpCode op) {
       {M::kGather, M::kIndexSelect},
       {M::kScatterAdd, M::kIndexAdd},
       {M::kTril, M::kTriu},
+      {C::kFull, C::kFullLike},
+      {C::kZeros, C::kZerosLike},
+      {C::kOnes, C::kOnesLike},
       {V::kClone, V::kContiguous, V::kFlatten, V::kReshape},
   };
   std::vector<OpCode> elders;

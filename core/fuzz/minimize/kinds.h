@@ -21,7 +21,7 @@ struct Kind {
   size_t quorum = 0;
 };
 
-// Those of one family come first, and last the one that has every op that computes.
+// Those of one family come first, and last the one that has every op with a new result.
 absl::Span<const Kind> Kinds();
 
 // The kind for which an op of a minimized program stands, if it is not the only op with the bug.

@@ -85,12 +85,14 @@ bool TrimStorage(Draft& draft, size_t input) {
 // An input that shares its storage must stay in it, so it moves and then shows other elements.
 void ProposeWithinStorage(const Layout& layout, size_t input, Proposals& proposals) {
   const auto propose = [&](auto change) {
-    const auto edit = [=](Draft& draft) {
-      Layout& own = draft.inputs[input].tensor.layout;
-      own = change(own);
-      return TrimStorage(draft, input);
-    };
-    proposals.push_back({edit, Subject{Aspect::kLayout, input, 0}});
+    for (const bool trims : {true, false}) {
+      const auto edit = [=](Draft& draft) {
+        Layout& own = draft.inputs[input].tensor.layout;
+        own = change(own);
+        return !trims || TrimStorage(draft, input);
+      };
+      proposals.push_back({edit, Subject{Aspect::kLayout, input, 0}});
+    }
   };
   propose([](const Layout& own) { return own; });
   propose(RowMajorAt);

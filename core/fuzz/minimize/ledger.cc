@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/fuzz/minimize/fingerprint.h"
-#include "core/fuzz/minimize/layouts.h"
 #include "core/fuzz/minimize/likeness.h"
 #include "core/fuzz/minimize/parts.h"
 #include "core/status/macros.h"
@@ -18,33 +17,6 @@ using Entry = Ledger::Entry;
 bool IsDear(const Symptom& symptom) {
   return symptom.verdict == Verdict::kCrash || symptom.verdict == Verdict::kHang;
 }
-
-// Cuts a program into parts that the target supports.
-class Cutter {
- public:
-  Cutter(const Program& program, const Examiner& examiner)
-      : program_(program),
-        examiner_(examiner),
-        draft_(program, examiner.allocator),
-        replay_(program, examiner.allocator, examiner.stop) {}
-
-  std::optional<Program> Part(size_t begin, size_t end) {
-    Draft draft = draft_;
-    if (begin == end || !KeepWindow(program_, replay_, begin, end, draft)) return std::nullopt;
-    std::optional<Program> part = draft.Build();
-    if (!part || Admits(examiner_.profile.support, *part).ok()) return part;
-    for (size_t i = 0; i < draft.inputs.size(); ++i) {
-      if (!MakeContiguous(draft, i)) return std::nullopt;
-    }
-    return draft.Build();
-  }
-
- private:
-  const Program& program_;
-  const Examiner& examiner_;
-  Draft draft_;
-  Replay replay_;
-};
 
 // The programs of one call, each once.
 class Docket {

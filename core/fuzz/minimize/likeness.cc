@@ -14,8 +14,6 @@
 namespace stridewise::minimize {
 namespace {
 
-constexpr size_t kMostProofs = 4;
-
 bool StandsFor(const Trigger& trigger, const Node& pattern, const Node& node) {
   const OpCode op = pattern.op->code;
   if (pattern.write != WriteMode::kNone && node.write == WriteMode::kNone) return false;
@@ -70,6 +68,12 @@ bool HasDTypesOf(const Traits& wanted, const Traits& own) {
                      [&](DType dtype) { return Rarity(dtype) >= Rarity(*wanted.dtypes.begin()); });
 }
 
+bool NamesRarerDType(const Node& node, const Node& pattern) {
+  const auto* own = std::get_if<DType>(&node["dtype"]);
+  const auto* wanted = std::get_if<DType>(&pattern["dtype"]);
+  return own != nullptr && wanted != nullptr && Rarity(*own) >= Rarity(*wanted);
+}
+
 int64_t LongestDimension(const Program& program) {
   int64_t longest = 1;
   for (const Value& value : program.values) {
@@ -95,8 +99,12 @@ std::optional<Program> Traded(const Trigger& trigger, Program program, Allocator
     if (wanted.dtypes.size() == 1)
       done = done && ReplaceDType(draft, dtype, *wanted.dtypes.begin());
   }
+  const Node& pattern = trigger.program.nodes[0];
+  if (!program.nodes.empty() && NamesRarerDType(program.nodes[0], pattern)) {
+    draft.steps[0].args[*program.nodes[0].op->params.IndexOf("dtype")] = pattern["dtype"];
+  }
   std::optional<Program> traded = done ? draft.Build() : std::nullopt;
-  const OpCode op = trigger.program.nodes[0].op->code;
+  const OpCode op = pattern.op->code;
   // An op of a kind may lack the dtype, as bitwise_and lacks f32.
   if (trigger.scopes.contains(op)) return traded ? traded : program;
   if (!traded || traded->nodes.empty() || traded->nodes[0].op->code == op) return traded;
@@ -132,6 +140,11 @@ bool HasTraitsOf(const Trigger& trigger, const Program& site) {
     own.marks.insert(Trait::kGapped);
   }
   if (own.values.contains(NumberClass::kInfinite)) own.values.insert(NumberClass::kLarge);
+  // A dtype argument may be traded for a more usual one.
+  const Node& pattern = trigger.program.nodes[0];
+  if (NamesRarerDType(site.nodes[0], pattern)) {
+    own.arguments.insert(ArgumentTrait(pattern, *pattern.op->params.IndexOf("dtype")));
+  }
   // Nothing is left of an empty tensor once it has lost that trait.
   if (own.marks.contains(Trait::kEmpty) != wanted.marks.contains(Trait::kEmpty)) return false;
   return HasDTypesOf(wanted, own) && own.Includes(wanted);
@@ -149,7 +162,7 @@ std::vector<Proof> ProofsFor(const Trigger& trigger, const Program& site, Alloca
   std::vector<Proof> proofs;
   for (Program& version : versions) {
     std::optional<Program> traded = Traded(trigger, version, allocator);
-    if (!traded || proofs.size() == kMostProofs) continue;
+    if (!traded) continue;
     Proof& proof = proofs.emplace_back();
     // Another op may have a bug of its own, which needs none of the traits.
     if (site.nodes[0].op->code != trigger.program.nodes[0].op->code && !kept.IsPlain()) {

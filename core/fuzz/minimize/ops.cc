@@ -134,6 +134,23 @@ void ProposeEarlierPieces(const Node& node, size_t step, Proposals& proposals) {
   }
 }
 
+// Of two inputs in one storage, one may do for both.
+void ProposeFewerInputs(const Program& program, Proposals& proposals) {
+  for (size_t i = 0; i < program.inputs.size(); ++i) {
+    const std::optional<int> base = program.inputs[i].spec.base;
+    if (!base) continue;
+    const ValueId own = program.inputs[i].value;
+    const ValueId other = program.inputs[*base].value;
+    for (const auto& [from, to] : {std::pair(own, other), std::pair(other, own)}) {
+      const auto merge = [from, to](Draft& draft) {
+        draft.Rename(from, to, 0);
+        return true;
+      };
+      proposals.push_back({merge, Subject{Aspect::kLayout, i, 0}});
+    }
+  }
+}
+
 void ProposeWithout(const Failure& failure, size_t step, Proposals& proposals) {
   const auto propose = [&](Edit edit) {
     proposals.push_back({std::move(edit), Subject{Aspect::kStep, step, 0}});
@@ -161,6 +178,15 @@ bool MakeFunctional(Draft& draft, size_t step) {
   node.write = WriteMode::kNone;
   node.out.clear();
   node.pinned = false;
+  // The write may have shown only through another view.
+  for (const ValueId id : node.results) {
+    const auto reads = [&](const Draft::Step& later) {
+      const ValueIds uses = UsesOf(later);
+      return !later.removed && std::find(uses.begin(), uses.end(), id) != uses.end();
+    };
+    if (std::none_of(draft.steps.begin() + step + 1, draft.steps.end(), reads))
+      draft.outputs.push_back(id);
+  }
   return true;
 }
 
@@ -175,6 +201,7 @@ void ProposeFewerOps(const Failure& failure, Proposals& proposals) {
     ProposeFewerOperands(program.nodes[step], step, proposals);
     ProposeEarlierPieces(program.nodes[step], step, proposals);
   }
+  ProposeFewerInputs(program, proposals);
 }
 
 }  // namespace stridewise::minimize

@@ -81,13 +81,17 @@ void AddAncestry(const Program& program, size_t end, const ValueIds& outputs, Ra
   });
 }
 
+bool MakeAllContiguous(Draft& draft) {
+  for (size_t i = 0; i < draft.inputs.size(); ++i) {
+    if (!MakeContiguous(draft, i)) return false;
+  }
+  return true;
+}
+
 Edit WindowEdit(const Failure& failure, size_t begin, size_t end, bool plain) {
   return [&failure, begin, end, plain](Draft& draft) {
-    if (!KeepWindow(failure.program, failure.replay, begin, end, draft)) return false;
-    for (size_t i = 0; plain && i < draft.inputs.size(); ++i) {
-      if (!MakeContiguous(draft, i)) return false;
-    }
-    return true;
+    return KeepWindow(failure.program, failure.replay, begin, end, draft) &&
+           (!plain || MakeAllContiguous(draft));
   };
 }
 
@@ -130,6 +134,20 @@ bool KeepWindow(const Program& program, Replay& replay, size_t begin, size_t end
     if (!read.contains(input.value)) input.tensor = NoTensor();
   }
   return true;
+}
+
+Cutter::Cutter(const Program& program, const Examiner& examiner)
+    : program_(program),
+      support_(examiner.profile.support),
+      draft_(program, examiner.allocator),
+      replay_(program, examiner.allocator, examiner.stop) {}
+
+std::optional<Program> Cutter::Part(size_t begin, size_t end) {
+  Draft draft = draft_;
+  if (begin == end || !KeepWindow(program_, replay_, begin, end, draft)) return std::nullopt;
+  std::optional<Program> part = draft.Build();
+  if (!part || Admits(support_, *part).ok()) return part;
+  return MakeAllContiguous(draft) ? draft.Build() : std::nullopt;
 }
 
 void ProposeSingles(const Failure& failure, Proposals& proposals) {

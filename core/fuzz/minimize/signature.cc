@@ -30,7 +30,8 @@ std::string OpsText(const Trigger& trigger) {
   for (const Node& node : trigger.program.nodes) {
     const auto scope = trigger.scopes.find(node.op->code);
     std::string label = scope == trigger.scopes.end() ? PlainName(*node.op) : scope->second->label;
-    if (std::find(labels.begin(), labels.end(), label) == labels.end()) {
+    // How many ops of a kind are left is chance. Two of one name are not.
+    if (std::count(labels.begin(), labels.end(), label) < (scope == trigger.scopes.end() ? 2 : 1)) {
       labels.push_back(std::move(label));
     }
   }

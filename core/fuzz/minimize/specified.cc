@@ -72,6 +72,23 @@ Liberties WriteLiberties(const Program& program, const Node& node) {
   return taken;
 }
 
+// Whether the layout of the node's operand decides what the program does. Whether a reshape copies
+// shows only if its operand or its result is written afterwards.
+bool LayoutShows(const Program& program, const Node& node) {
+  if (!DependsOnLayout(*node.op)) return false;
+  const Value& from = program[node.Operand("input")];
+  const Value& to = program[node.results[0]];
+  const auto op = std::get<ViewOp>(node.op->code);
+  if (op == ViewOp::kView || op == ViewOp::kAsStrided) return true;
+  if (op == ViewOp::kViewDType) return SizeOf(from.dtype) != SizeOf(to.dtype);
+  return std::any_of(&node, program.nodes.data() + program.nodes.size(), [&](const Node& later) {
+    return later.write != WriteMode::kNone &&
+           std::any_of(later.results.begin(), later.results.end(), [&](ValueId id) {
+             return program[id].storage == from.storage || program[id].storage == to.storage;
+           });
+  });
+}
+
 Liberties StructuralLiberties(const Program& program) {
   const std::vector<TensorType> types = TypesOf(program);
   LayoutCertainty certainty;
@@ -84,7 +101,7 @@ Liberties StructuralLiberties(const Program& program) {
         (node.operand_dtype == DType::kBool || node.result_dtypes[0] == DType::kBool)) {
       taken |= kBytesAsBools;
     }
-    if (DependsOnLayout(*node.op) && !certainty.IsCertain(program, node.Operand("input"))) {
+    if (LayoutShows(program, node) && !certainty.IsCertain(program, node.Operand("input"))) {
       taken |= kUncertainLayout;
     }
     taken |= ArgumentLiberties(node) | WriteLiberties(program, node);

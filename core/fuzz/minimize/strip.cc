@@ -17,12 +17,13 @@
 namespace stridewise::minimize {
 namespace {
 
-// Makes the edit if the program stays valid.
+// Makes the edit if the program stays valid, and keeps its nodes.
 template <typename Function>
 void TryEdit(Program& program, Allocator& allocator, const Function& edit) {
   Draft draft(program, allocator);
   if (!edit(draft)) return;
-  if (std::optional<Program> edited = draft.Build()) program = *std::move(edited);
+  std::optional<Program> edited = draft.Build();
+  if (edited && edited->nodes.size() == program.nodes.size()) program = *std::move(edited);
 }
 
 bool StripLayouts(const Traits& kept, Draft& draft) {
@@ -66,12 +67,11 @@ void StripNodes(Program& program, const Traits& kept, Allocator& allocator) {
   const bool keeps_writes =
       kept.marks.contains(Trait::kInPlace) || kept.marks.contains(Trait::kOut);
   for (size_t step = 0; step < program.nodes.size(); ++step) {
-    for (size_t i = 0; step < program.nodes.size() && i < program.nodes[step].args.size(); ++i) {
+    for (size_t i = 0; i < program.nodes[step].args.size(); ++i) {
       if (!IsGiven(program.nodes[step], i) || KeepsArgument(kept, program.nodes[step], i)) continue;
       TryEdit(program, allocator, [&](Draft& draft) { return MakeDefault(draft, step, i); });
     }
-    if (keeps_writes || step >= program.nodes.size()) continue;
-    if (program.nodes[step].write != WriteMode::kNone) {
+    if (!keeps_writes && program.nodes[step].write != WriteMode::kNone) {
       TryEdit(program, allocator, [&](Draft& draft) { return MakeFunctional(draft, step); });
     }
   }
@@ -82,7 +82,7 @@ std::optional<Program> Resized(const Program& program, const std::optional<Sizin
   Draft draft(program, allocator);
   if (!sizing || !Resize(*sizing, crop, {}, draft)) return std::nullopt;
   std::optional<Program> resized = draft.Build();
-  if (!resized) return std::nullopt;
+  if (!resized || !TraitsOf(*resized).marks.contains(Trait::kHighRank)) return resized;
   TryEdit(*resized, allocator, [&](Draft& flatter) {
     DropUnitDims(*resized, flatter);
     return true;
@@ -129,26 +129,22 @@ std::vector<Program> ShrunkTo(const Program& program, int64_t size, Allocator& a
     const int64_t step = least > 32 || own >= 256 ? 64 : 8;
     return own <= least ? own : least + ((own - least) % step);
   };
-  // The long dimension is most likely the longest, the last or the first.
-  std::set<size_t> choices;
-  if (!sizes.empty()) {
-    choices = {static_cast<size_t>(std::max_element(sizes.begin(), sizes.end()) - sizes.begin()),
-               sizes.size() - 1, 0};
-  }
   std::vector<Program> programs;
   std::set<uint64_t> seen;
-  const auto add = [&](const Dims& wishes, Crop crop) {
+  const auto add = [&](size_t long_one, int64_t others, Crop crop) {
+    Dims wishes = sizes;
+    for (size_t i = 0; i < sizes.size(); ++i)
+      wishes[i] = i == long_one ? shrunk(sizes[i]) : std::min(sizes[i], others);
     std::optional<Program> smaller = Resized(program, model->Solve(wishes), crop, allocator);
     if (smaller && seen.insert(Fingerprint(*smaller)).second)
       programs.push_back(*std::move(smaller));
   };
-  for (const size_t set : choices) {
-    Dims wishes(sizes.size(), sizes.size() > 3 ? 1 : 2);
-    wishes[set] = shrunk(sizes[set]);
-    add(wishes, Crop::kNotable);
-    add(wishes, Crop::kFront);
-  }
-  if (choices.empty()) add({}, Crop::kFront);
+  // The dimension that must be long is most likely the longest, or the last.
+  const size_t longest = std::max_element(sizes.begin(), sizes.end()) - sizes.begin();
+  add(longest, 2, Crop::kNotable);
+  add(longest, 3, Crop::kFresh);
+  add(longest, 1, Crop::kFront);
+  add(sizes.size() - 1, 2, Crop::kBack);
   return programs;
 }
 

@@ -71,8 +71,13 @@ void AddInputTraits(const Program& program, Traits& traits) {
       traits.values.insert(ClassOf(element));
     }
   }
-  // Where inputs lie in one storage says how they overlap, and no more.
-  if (traits.marks.contains(Trait::kSharedStorage)) traits.marks.erase(Trait::kOffset);
+  if (!traits.marks.contains(Trait::kSharedStorage)) return;
+  // Where inputs lie in one storage says how they overlap, and no more. And between several ops, it
+  // is chance whether views alias or inputs do.
+  std::erase_if(traits.marks, [&](Trait mark) {
+    return mark == Trait::kOffset ||
+           (program.nodes.size() > 1 && (mark == Trait::kSharedStorage || IsOfStrides(mark)));
+  });
 }
 
 void AddNumberTraits(const Param& param, Scalar number, Traits& traits) {

@@ -33,6 +33,7 @@ Triage::Outcome Triage::Settle(absl::Span<Suspect* const> suspects, Complaint co
   if (suspect.id) return {*suspect.id};
   if (!status.ok()) return {.status = status};
 
+  complaint.seeks_cause = true;
   complaint.may_shrink_batch = fruitless_batches_ < kMostFruitlessBatches;
   complaint.is_reported = [&](const std::string& signature) {
     return ledger_.IdWith(signature).has_value();
@@ -74,6 +75,7 @@ absl::Status Triage::Renew(const Complaint& complaint) {
     Diagnosis diagnosis = Diagnose(examiner_, {.batch = {&trial, 1},
                                                .judgement = {finding.verdict},
                                                .minimize = complaint.minimize,
+                                               .seeks_cause = true,
                                                .deadline = complaint.deadline});
     RETURN_IF_ERROR(diagnosis.status);
     // One that no longer fails explains nothing.

@@ -61,7 +61,7 @@ TEST(LibertiesTest, NamesWhatPyTorchLeavesOpenOrRefuses) {
   const auto taken = [](absl::string_view text) { return Taken(ProgramOf(text)); };
   EXPECT_EQ(taken("return input(bool, [2]).abs()"), kNoTorchKernel);
   EXPECT_EQ(taken("return topk(input(f32, [3]), 2, sorted=False)"), kOpenOrder);
-  EXPECT_EQ(taken("return input(f32, [2, 3]).t().cumsum(0).reshape(6)"), kUncertainLayout);
+  EXPECT_EQ(taken("return input(f32, [2, 3]).t().cumsum(0).view(6)"), kUncertainLayout);
   EXPECT_EQ(taken("x = input(f32, [9])\nx[0:8:2].copy_(x[2:9:2])\nreturn x"), kOverlappingWrite);
   EXPECT_EQ(taken("return neg(input(f32, [2]), out=input(f32, [3]))"), kResizedOut);
   EXPECT_EQ(taken("return input(u8, [2]).view(bool)"), kBytesAsBools);
