@@ -21,6 +21,10 @@ std::optional<int64_t> SafeProduct(int64_t a, int64_t b) {
   return static_cast<int64_t>(product);
 }
 
+Dim Saturated(Dim dim) {
+  return dim.is_constant() ? Dim(std::clamp(dim.constant(), -Solver::kLimit, Solver::kLimit)) : dim;
+}
+
 }  // namespace
 
 Ledger::Ledger() { solver_.set_patience(kLedgerPatience); }
@@ -44,8 +48,8 @@ Dim Ledger::Fold(Dim dim) const {
 Dim Ledger::Compute(Operation operation, Dim a, Dim b) {
   if (operation == Operation::kFloorQuotient) Demand(Comparison::kAtMost, 1, b);
   if (failed()) return 1;
-  a = Fold(a);
-  b = Fold(b);
+  a = Saturated(Fold(a));
+  b = Saturated(Fold(b));
   if (operation == Operation::kProduct) return Multiply(a, b);
   const std::optional<Dim> simpler =
       operation == Operation::kFloorQuotient ? Cancel(a, b) : CombineLikeTerms(operation, a, b);

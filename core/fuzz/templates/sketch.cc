@@ -1,4 +1,4 @@
-// A sketch's numbers and choices. Its tensors are in sketch_tensors.cc.
+// A sketch's numbers and choices.
 #include "core/fuzz/templates/sketch.h"
 
 #include <algorithm>

@@ -99,6 +99,8 @@ class Sketch final : private text::Tracer {
   void LimitInput(const TensorType& type, Dim storage);
   Dim Volume(const Shape& shape);
   void LimitTensor(const TensorType& type);
+
+  // sketch_calls.cc
   absl::Status OpenArgument(size_t index, OpenCall& call);
   std::string WithoutStandIns(absl::string_view message) const;
 

@@ -80,7 +80,7 @@ class InputDrawer {
     taste.summed = taste.summed && exact_sums;
     ASSIGN_OR_RETURN(BufferPtr storage,
                      DrawContents(spec_.dtype, layout_, wants_.need, taste, values, random_));
-    const Tensor tensor{spec_.dtype, layout_, std::move(storage)};
+    Tensor tensor{spec_.dtype, layout_, std::move(storage)};
     if (spec_.low || spec_.high) RETURN_IF_ERROR(DrawWithinRange(tensor, values, taste.summed));
     if (spec_.density) Thin(tensor);
     if (wants_.distinct) RETURN_IF_ERROR(MakeDistinct(tensor));

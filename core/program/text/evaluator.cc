@@ -27,16 +27,6 @@ absl::Span<const Expression> Subscripted(const Expression& target) {
   return absl::MakeConstSpan(target.children).first(target.children.size() - 1);
 }
 
-absl::Status CheckOnlyPositional(absl::string_view function, const Expression& call) {
-  if (call.children.empty()) return Invalid(function, ": an argument is missing");
-  for (const Expression& argument : call.children) {
-    if (argument.kind == Expression::Kind::kKeyword) {
-      return Invalid(function, ": there is no parameter ", Quote(argument.word));
-    }
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::StatusOr<ValueIds> Evaluator::Run(const Block& block) {
@@ -287,66 +277,6 @@ absl::StatusOr<Object> Evaluator::CallObject(const Object& callee, const Express
   if (function->name == "require") return EvaluateRequire(call);
   ASSIGN_OR_RETURN(Arguments arguments, EvaluateArguments(call));
   return CallFunction(tracer_, *function, std::move(arguments));
-}
-
-// Only the chosen alternative is evaluated, so the others add no ops and no inputs.
-absl::StatusOr<Object> Evaluator::EvaluateOneOf(const Expression& call) {
-  RETURN_IF_ERROR(CheckOnlyPositional("one_of", call));
-  std::vector<Object> values;
-  std::vector<const Expression*> unevaluated;  // Null for an item of a spread sequence.
-  for (const Expression& argument : call.children) {
-    if (IsStarred(argument)) {
-      RETURN_IF_ERROR(AppendItem(argument, values));
-      unevaluated.resize(values.size());
-    } else {
-      values.emplace_back();
-      unevaluated.push_back(&argument);
-    }
-  }
-  tracer_.MoveTo(call.position);
-  if (values.empty()) return Invalid("one_of: there is nothing to choose from");
-  ASSIGN_OR_RETURN(const size_t chosen, tracer_.Choose(values.size()));
-  if (unevaluated[chosen] != nullptr) {
-    ASSIGN_OR_RETURN(values[chosen], Evaluate(*unevaluated[chosen]));
-  }
-  tracer_.MoveTo(call.position);
-  return tracer_.Chosen(std::move(values[chosen]));
-}
-
-absl::StatusOr<Object> Evaluator::EvaluateRequire(const Expression& call) {
-  RETURN_IF_ERROR(CheckOnlyPositional("require", call));
-  for (const Expression& condition : call.children) {
-    RETURN_IF_ERROR(RequireAll(condition, call.position));
-  }
-  return None();
-}
-
-absl::Status Evaluator::RequireAll(const Expression& condition, Position call) {
-  const auto require = [&](const absl::StatusOr<Object>& holds) {
-    if (!holds.ok()) return holds.status();
-    tracer_.MoveTo(call);
-    return tracer_.Require(*holds);
-  };
-  const absl::Span<const Expression> links = condition.children;
-  if (condition.kind == Expression::Kind::kComparison) {
-    ASSIGN_OR_RETURN(Object left, Evaluate(links[0]));
-    for (const Expression& step : links.subspan(1)) {
-      ASSIGN_OR_RETURN(Object right, Evaluate(step.children[0]));
-      tracer_.MoveTo(step.position);
-      RETURN_IF_ERROR(require(ApplyBinary(tracer_, step.op, left, right)));
-      left = std::move(right);
-    }
-    return absl::OkStatus();
-  }
-  if (condition.kind != Expression::Kind::kChain) return require(Evaluate(condition));
-  size_t head = links.size();
-  while (head > 1 && links[head - 1].op == Operator::kAnd) --head;
-  RETURN_IF_ERROR(head == 1 ? RequireAll(links[0], call)
-                            : require(EvaluateChain(links.first(head))));
-  for (const Expression& step : links.subspan(head)) {
-    RETURN_IF_ERROR(RequireAll(step.children[0], call));
-  }
-  return absl::OkStatus();
 }
 
 // Leaves the tracer at the call.
