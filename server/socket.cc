@@ -29,8 +29,10 @@ absl::Status Socket::WriteFrame(const std::string& frame, const StopToken& stop)
         absl::StrCat("a message may have at most ", wire::kMaxMessageBytes, " bytes"));
   }
   const auto length = static_cast<uint32_t>(frame.size());
-  RETURN_IF_ERROR(WriteAll(reinterpret_cast<const char*>(&length), sizeof length, stop));
-  return WriteAll(frame.data(), length, stop);
+  // In one write, so that the reader is woken once.
+  const std::string bytes =
+      absl::StrCat(absl::string_view(reinterpret_cast<const char*>(&length), sizeof length), frame);
+  return WriteAll(bytes.data(), bytes.size(), stop);
 }
 
 absl::Status Socket::ReadAll(char* data, size_t size, const StopToken& stop) const {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/fuzz/device_target.h"
+#include "google/protobuf/arena.h"
 #include "server/child_target.h"
 #include "server/devices.h"
 #include "server/fuzz_wire.h"
@@ -65,7 +66,8 @@ absl::Status AnswerTrials(Device& device, ParentStream& parent) {
   RETURN_IF_ERROR(parent.Send(std::move(greeting)));
   TrialRunner runner(device);
   while (true) {
-    v1::TargetRequest request;
+    google::protobuf::Arena arena;  // A batch of graphs is thousands of small messages.
+    auto& request = *google::protobuf::Arena::CreateMessage<v1::TargetRequest>(&arena);
     RETURN_IF_ERROR(parent.Receive(request).status());
     for (const v1::Trial& trial : request.trials().trials()) {
       RETURN_IF_ERROR(SendAnswer(runner.Run(trial, parent.inbox()), parent));

@@ -229,8 +229,8 @@ Outcome RunCampaign(const Context& context, const Aim& aim, v1::ShardState state
     PrintFinding(context, findings.back());
   }
   if (const int64_t done = state.totals().programs(); done > 0) {
-    context.console.Complain(absl::StrCat("resuming the campaign in ", flags.out,
-                                          ", which has run ", FormatCount(done, "program")));
+    context.console.Complain(absl::StrCat(flags.out, " already has ", FormatCount(done, "program"),
+                                          " of this campaign, which will not run again"));
   }
   Ledger ledger(context, folder, std::move(state), std::move(findings), std::move(known));
   RETURN_IF_ERROR(ledger.Save());

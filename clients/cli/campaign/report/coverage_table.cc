@@ -100,12 +100,15 @@ class CoverageWriter {
   }
 
   std::string FamilyTable(const std::string& family, const Names& ops) const {
-    std::string table = "<thead><tr><td></td>";
+    constexpr size_t kRowsUnderAHeading = 30;
+    std::string heading = "<tr class=\"dtypes\"><td></td>";
     for (const std::string& dtype : dtypes_)
-      absl::StrAppend(&table, "<th>", Escape(dtype), "</th>");
-    table += "</tr></thead>\n";
+      absl::StrAppend(&heading, "<th>", Escape(dtype), "</th>");
+    std::string table;
     CellCount count;
-    for (const std::string& op : ops) {
+    for (size_t row = 0; row < ops.size(); ++row) {
+      const std::string& op = ops[row];
+      if (row % kRowsUnderAHeading == 0) absl::StrAppend(&table, heading, "</tr>\n");
       absl::StrAppend(&table, "<tr><th>", Escape(op), "</th>");
       for (const std::string& dtype : dtypes_) table += Cell(op, dtype, count);
       table += "</tr>\n";

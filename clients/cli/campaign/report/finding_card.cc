@@ -75,11 +75,12 @@ std::string FactList(const Facts& facts) {
   return html.empty() ? "" : absl::StrCat("<dl>", html, "</dl>");
 }
 
+// `program` is abridged already.
 std::string ProgramPane(absl::string_view title, int ops, const std::string& program,
                         const v1::Judgement& judgement) {
   std::string html = absl::StrCat("<section><h4>", title,
                                   ops > 0 ? " <small>" + FormatCount(ops, "op") + "</small>" : "",
-                                  "</h4><pre>", Escape(Abridge(program)), "</pre>");
+                                  "</h4><pre>", Escape(program), "</pre>");
   Facts facts = BadElementFacts(judgement);
   if (facts.empty()) {
     absl::StrAppend(&html, "<p class=\"message\">", Escape(Abridge(judgement.message())), "</p>");
@@ -126,10 +127,11 @@ std::string FindingCard(const StoredFinding& stored, bool is_open) {
   const bool is_minimized = !finding.original().empty() && finding.original() != finding.program();
   absl::StrAppend(&html, "</summary><div class=\"panes\">",
                   ProgramPane(is_minimized ? "Minimized" : "Program", finding.ops(),
-                              finding.program(), finding.judgement()));
+                              Abridge(finding.program()), finding.judgement()));
   if (is_minimized) {
-    html += ProgramPane("As it first failed", finding.original_ops(), finding.original(),
-                        finding.original_judgement());
+    constexpr size_t kShortLine = 100;  // Or its data would bury its ops.
+    html += ProgramPane("As it first failed", finding.original_ops(),
+                        Abridge(finding.original(), kShortLine), finding.original_judgement());
   }
   Facts facts = FrequencyFacts(stored.record);
   if (stored.record.has_origin()) {

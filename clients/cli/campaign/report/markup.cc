@@ -28,15 +28,14 @@ std::string Escape(absl::string_view text) {
                                        {"\uFFFF", "\\uffff"}});
 }
 
-std::string Abridge(absl::string_view text) {
-  constexpr size_t kLongestLine = 400;
+std::string Abridge(absl::string_view text, size_t longest_line) {
   constexpr size_t kLongestText = 8000;
   std::string shown;
   for (const absl::string_view line :
        absl::StrSplit(absl::StripTrailingAsciiWhitespace(text), '\n')) {
     if (!shown.empty()) shown += '\n';
     if (shown.size() > kLongestText) return shown + "...";
-    shown += wire::ToUtf8(line, kLongestLine);
+    shown += wire::ToUtf8(line, longest_line);
   }
   return shown;
 }

@@ -1,6 +1,7 @@
 // Text inside XML and HTML, and quantities as both show them.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 
@@ -13,7 +14,7 @@ namespace stridewise::cli {
 std::string Escape(absl::string_view text);
 
 // `text` with its long lines, and its end if it is long, cut off and marked by "...".
-std::string Abridge(absl::string_view text);
+std::string Abridge(absl::string_view text, size_t longest_line = 400);
 
 // "12,345".
 std::string Grouped(int64_t number);

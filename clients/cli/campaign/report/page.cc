@@ -38,7 +38,7 @@ std::string Tiles(const Results& results) {
   html += Tile(Grouped(totals.failures()), "programs failed");
   if (totals.unsupported() > 0) html += Tile(Grouped(totals.unsupported()), "unsupported");
   if (const v1::TightShare& tight = totals.tightness().overall(); tight.programs() > 0) {
-    html += Tile(Percent(tight.share()), "of elements tightly bounded");
+    html += Tile(Percent(tight.share()), "tightly bounded");
   }
   const CellCount cells = CountCells(totals);
   if (results.ListsHoles() && cells.reachable > 0) {
@@ -52,7 +52,7 @@ std::string Tiles(const Results& results) {
 
 // Of many findings only the first is open, so that the rest read as a list.
 std::string FindingsHtml(const Results& results) {
-  constexpr size_t kMostOpen = 5;
+  constexpr size_t kMostOpen = 12;
   if (results.findings.empty()) return "<p>No new finding.</p>\n";
   std::string html;
   for (const StoredFinding& stored : results.findings) {

@@ -30,7 +30,7 @@ nav { display: flex; flex-wrap: wrap; gap: 4px 18px; margin: 6px 0 16px; }
 small, nav, figcaption, dt, .note, .key { color: var(--dim); font-size: 13px; font-weight: 400; }
 code, pre, dd, .message, .coverage th { font: 13px/1.45 ui-monospace, Menlo, Consolas, monospace; }
 pre {
-  max-height: 22em; margin: 0 0 10px; padding: 8px 10px; overflow: auto; border-radius: 4px;
+  max-height: 30em; margin: 0 0 10px; padding: 8px 10px; overflow: auto; border-radius: 4px;
   background: var(--well); white-space: pre-wrap;
 }
 .message { white-space: pre-wrap; }
@@ -77,15 +77,16 @@ figure { margin: 10px 0 0; }
 .bar { height: 8px; background: var(--well); }
 .bar span { display: block; height: 100%; background: var(--covered); }
 
-.key { display: flex; flex-wrap: wrap; gap: 4px 18px; margin: 6px 0; }
+.key { display: flex; flex-wrap: wrap; gap: 8px 18px; margin: 10px 0; }
+.marks { padding: 2px 2px 2px 3px; border: 1px solid var(--line); background: var(--card); }
 .key > span { white-space: nowrap; }
 .scroll { overflow-x: auto; margin: 0 14px 10px; }
-.coverage { border-spacing: 0; white-space: nowrap; }
+.coverage { width: 100%; border-spacing: 0; white-space: nowrap; }
 .coverage td { padding: 0 5px; line-height: 19px; text-align: center; }
-.coverage th { color: var(--dim); }
+.dtypes th { padding-top: 6px; color: var(--dim); }
 .coverage tr > :first-child { position: sticky; left: 0; min-width: 160px; padding-right: 8px;
                               background: var(--card); color: var(--ink); text-align: left; }
-.coverage tbody tr:hover > * { background: var(--well); }
+.coverage tr:not(.dtypes):hover > * { background: var(--well); }
 i { display: inline-block; width: 9px; height: 12px; margin-right: 1px; vertical-align: -1px;
     background: linear-gradient(var(--line), var(--line)) center / 3px 2px no-repeat; }
 i.c { background: var(--covered); }
