@@ -10,9 +10,7 @@ import torch
 
 from stridewise.targets.errors import UnsupportedError, answer_for, headline
 from stridewise.targets.messages import Answer
-
-# Programs mean what they do in this release. An earlier one may lack some of its features.
-_DEFINING_RELEASE = (2, 14)
+from stridewise.targets.torch.source import IS_OLDER
 
 _NO_KERNEL = re.compile(r"not implemented for|is not (currently )?(supported|implemented)", re.I)
 
@@ -28,8 +26,7 @@ _GENERATED_NAME = re.compile(
 
 def explain_eager(error: Exception) -> Answer:
     message = str(error)
-    is_older = tuple(map(int, torch.__version__.split(".")[:2])) < _DEFINING_RELEASE
-    if _NO_KERNEL.search(message) or (is_older and "INTERNAL ASSERT" not in message):
+    if _NO_KERNEL.search(message) or (IS_OLDER and "INTERNAL ASSERT" not in message):
         return Answer(outcome="unsupported", message=headline(message))
     return answer_for(error)
 

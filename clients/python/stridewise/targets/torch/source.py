@@ -12,6 +12,9 @@ import torch
 from stridewise.targets.errors import UnsupportedError
 from stridewise.targets.program import Arg, DType, Node, Program, Tensor, Word
 
+# Programs mean what they do in 2.14. An earlier release may lack some of its features.
+IS_OLDER = tuple(map(int, torch.__version__.split(".")[:2])) < (2, 14)
+
 DTYPES = {
     DType.BOOL: torch.bool,
     DType.U8: torch.uint8,
@@ -46,14 +49,7 @@ class Function:
 
 
 def write_function(program: Program, device: str) -> Function:
-    if any(tensor.dtype.is_quantized for tensor in program.tensors.values()):
-        raise UnsupportedError("quantized dtypes are not translated")
-    inputs = storage_dtypes(program)
-    for node in program.nodes:
-        for out, result in zip(node.out, node.results, strict=False):
-            # The program gives it a new storage, where PyTorch grows the caller's.
-            if out.storage in inputs and result.storage != out.storage:
-                raise UnsupportedError("out= resizes an input")
+    _require_same_meaning(program)
     return _Writer(program, device).write()
 
 
@@ -87,6 +83,19 @@ def fills_storage(program: Program, tensor: Tensor) -> bool:
 
 def tuple_text(items: Sequence[str]) -> str:
     return f"({items[0]},)" if len(items) == 1 else ", ".join(items) or "()"
+
+
+def _require_same_meaning(program: Program) -> None:
+    if any(tensor.dtype.is_quantized for tensor in program.tensors.values()):
+        raise UnsupportedError("quantized dtypes are not translated")
+    inputs = storage_dtypes(program)
+    for node in program.nodes:
+        if IS_OLDER and node.op == "rms_norm" and node.results[0].dtype.size == 2:
+            raise UnsupportedError("this release may take rms_norm's steps and eps in 16 bits")
+        for out, result in zip(node.out, node.results, strict=False):
+            # The program gives it a new storage, where PyTorch grows the caller's.
+            if out.storage in inputs and result.storage != out.storage:
+                raise UnsupportedError("out= resizes an input")
 
 
 def _view_of_storage(program: Program, tensor: Tensor) -> str:
