@@ -34,6 +34,8 @@ std::string Tiles(const Results& results) {
   const int64_t findings = std::ssize(results.findings);
   std::string html = Tile(Grouped(findings), findings == 1 ? "new finding" : "new findings",
                           findings > 0 ? "bad" : "good");
+  // Folders of findings alone have no totals.
+  if (results.campaigns.empty()) return absl::StrCat("<div class=\"tiles\">", html, "</div>\n");
   html += Tile(Grouped(totals.programs()), "programs in " + FormatSeconds(results.seconds));
   html += Tile(Grouped(totals.failures()), "programs failed");
   if (totals.unsupported() > 0) html += Tile(Grouped(totals.unsupported()), "unsupported");
