@@ -103,12 +103,17 @@ absl::StatusOr<Value> ProgramBuilder::PlaceInput(InputSpec& spec) {
   if (!IsIdentifier(spec.name)) return Invalid("the name is not an ASCII identifier");
   if (input_names_.contains(spec.name)) return Invalid("another input has the same name");
   RETURN_IF_ERROR(CheckRoomFor(1));
-  ASSIGN_OR_RETURN(spec.layout, CompleteLayout(std::move(spec.layout)));
+  if (spec.layout.strides.empty()) {
+    ASSIGN_OR_RETURN(spec.layout, CompleteLayout(std::move(spec.layout)));
+  } else {
+    RETURN_IF_ERROR(CheckLayout(spec.layout));
+  }
   RETURN_IF_ERROR(CheckQuantization(spec.dtype, spec.quantization));
   RETURN_IF_ERROR(CheckDistribution(spec));
   const int64_t needed = Span(spec.layout) * SizeOf(spec.dtype);
   if (!spec.base) {
-    if (spec.contents) RETURN_IF_ERROR(CheckFits(spec.layout, spec.dtype, spec.contents->size()));
+    if (spec.contents && needed > spec.contents->size())
+      return CheckFits(spec.layout, spec.dtype, spec.contents->size());
     return Value{spec.dtype, spec.layout,
                  AddStorage(spec.contents ? spec.contents->size() : needed), spec.quantization};
   }

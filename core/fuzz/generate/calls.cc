@@ -164,7 +164,8 @@ class CallAdder {
     const Demands demands = {.written = true, .plain = assembly_.setting().palette.shares_inputs};
     ValueIds out;
     for (size_t i = 0; i < node_.results.size(); ++i) {
-      const bool resized = menu.sizes.low == 0 && menu.ranks.Has(1) && random_.Percent(12);
+      const bool resized = menu.sizes.low == 0 && menu.listed_sizes.empty() && menu.ranks.Has(1) &&
+                           random_.Percent(12);
       const std::optional<ValueId> target =
           inputs_.Add(i == 0 ? *node_.out : ResultType(i).dtype, resized ? Dims{0} : ResultShape(i),
                       {}, demands);

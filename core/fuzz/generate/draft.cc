@@ -34,6 +34,25 @@ void ForEachOperandOf(const Call& call, Visit visit) {
   }
 }
 
+// Whether the operands have the sizes of `shape` themselves, or 1, and so plainly broadcast to it.
+bool PlainlyBroadcastTo(const Shape& shape, const Typing& typing) {
+  uint32_t covered = 0;
+  for (const Arg& arg : typing.call().args) {
+    const auto* id = std::get_if<ValueId>(&arg);
+    if (id == nullptr) continue;
+    const Shape& own = typing[*id].shape;
+    if (own.size() > shape.size()) return false;
+    for (size_t d = 1; d <= own.size(); ++d) {
+      if (*(own.end() - d) == *(shape.end() - d)) {
+        covered |= 1U << (d - 1);
+      } else if (*(own.end() - d) != 1) {
+        return false;
+      }
+    }
+  }
+  return covered + 1 == 1U << shape.size();
+}
+
 // To be seen as a dtype of another size, a tensor must have its rows in one piece, and aligned.
 bool NeedsPlainOperand(const Typing& typing) {
   return IsOp(typing.call().op->code, ViewOp::kViewDType) &&
@@ -128,16 +147,10 @@ bool Draft::Try(const Offer& offer, const Guess& guess, const Wish& wish, bool i
   if (op.results == 2 && !setting_.menu.result_dtypes.Has(typing.result(1))) return false;
 
   Relation relation(call, pattern_.types, pattern_.solver, node_->open);
-  if (op.results == Op::kManyResults) {
-    const Range count = guess.way->support->results;
-    const int64_t least = std::max<int64_t>(count.low, 1);
-    relation.preferred_count =
-        call.Has("chunks") && random_.Percent(85)
-            ? call.Int("chunks")
-            : random_.Between(least, std::clamp(count.high, least, least + 3));
-  }
-  if (!KeepsToSizeLimits(*guess.way, call) || !op.shape_rule(relation).ok()) return false;
-  const std::optional<size_t> chosen = FitResults(guess, relation, wish.wanted);
+  // Half of all calls are such, and need no rule to tell their shape.
+  const bool is_plain =
+      std::holds_alternative<ElementwiseOp>(op.code) && PlainlyBroadcastTo(wanted.shape, typing);
+  const std::optional<size_t> chosen = is_plain ? 0 : FitResults(guess, relation, wish.wanted);
   if (!chosen || !MeetNeeds(typing, known_values) || !pattern_.solver.consistent()) return false;
 
   pattern_.demands.resize(pattern_.types.size());
@@ -164,13 +177,23 @@ bool Draft::KeepsToSizeLimits(const Way& way, const Call& call) {
   return true;
 }
 
-// Returns which result becomes the wanted value.
+// Runs the shape rule, and returns which result becomes the wanted value.
 std::optional<size_t> Draft::FitResults(const Guess& guess, Relation& relation, ValueId wanted) {
   Solver& solver = pattern_.solver;
   const OpSupport& support = *guess.way->support;
+  const Call& call = relation.call();
+  const bool many = guess.op->results == Op::kManyResults;
+  if (many) {
+    // The size of three or more equal pieces narrows in circles too, but does come to rest.
+    solver.set_patience(96);
+    const int64_t least = std::max<int64_t>(support.results.low, 1);
+    const int64_t any = random_.Between(least, std::clamp(support.results.high, least, least + 3));
+    relation.preferred_count = call.Has("chunks") && random_.Percent(85) ? call.Int("chunks") : any;
+  }
+  if (!KeepsToSizeLimits(*guess.way, call) || !guess.op->shape_rule(relation).ok())
+    return std::nullopt;
   const auto& results = relation.results;
   if (results.empty() || !IsWithin(std::ssize(results), support.results)) return std::nullopt;
-  const bool many = guess.op->results == Op::kManyResults;
   const size_t chosen = many ? random_.Below(results.size()) : guess.result;
   if (!solver.Equal(results[chosen], pattern_[wanted].shape)) return std::nullopt;
   for (size_t i = 0; many && i < results.size(); ++i) {
@@ -282,7 +305,7 @@ void Draft::WishForWrites(const Offer& offer, const Typing& typing) {
 }
 
 void Draft::AddResults(const Typing& typing, Relation& relation, size_t chosen, ValueId wanted) {
-  for (size_t i = 0; i < relation.results.size(); ++i) {
+  for (size_t i = 0; i < std::max<size_t>(relation.results.size(), 1); ++i) {
     if (i == chosen) {
       node_->results.push_back(wanted);
       continue;

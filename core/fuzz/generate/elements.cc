@@ -181,7 +181,7 @@ class Supplier {
     }
     if (values_ == ValueClass::kOffset) {
       const int64_t mean =
-          std::min((widest / 2) + 1, int64_t{1} << (random_.Percent(50) ? 31U : 53U));
+          std::min((widest / 2) + 1, int64_t{1} << (random_.Percent(25) ? 31U : 53U));
       return Grid(mean - 3, mean + 3);
     }
     const bool spread = values_ == ValueClass::kOneSign || values_ == ValueClass::kReal;
@@ -201,6 +201,8 @@ class Supplier {
   void Floats() {
     switch (values_) {
       case ValueClass::kWhole:
+        // Whole numbers would leave an op that rounds nothing to do.
+        return SmallGrid(taste_.exact && !taste_.summed && random_.Percent(40) ? 4 : 1);
       case ValueClass::kTies:
         return SmallGrid(1);
       case ValueClass::kSpecial:

@@ -71,7 +71,8 @@ class Grower {
     if (palette_.rank > 0 && absl::c_all_of(pattern[id].shape, is_one)) {
       const bool reduces =
           std::holds_alternative<ReductionOp>(code) || std::holds_alternative<MatmulOp>(code);
-      if (!random_.Percent(reduces ? 70 : 25)) return false;
+      if (!std::holds_alternative<CreationOp>(code) && !random_.Percent(reduces ? 70 : 25))
+        return false;
     }
     const bool summed = has_long_rows_ && demands.taste.summed;
     return !summed || offer.repertoire->keeps_whole || random_.Percent(15);

@@ -77,7 +77,10 @@ class OutlineSearch {
     if (partial.tensors == 0) return rank == 0 ? 0.2 : 1;
     if (partial.length) return rank == *partial.length ? 1 : 0;
     if (rank == first) return 1;
-    if (partial.tensors > 1) return rank == partial.last_rank ? 0.5 : (rank <= 2 ? 0.12 : 0);
+    if (partial.tensors > 1) {
+      if (rank == partial.last_rank || rank == 1) return 0.5;
+      return rank <= 2 ? 0.12 : 0;
+    }
     if (rank < first) return rank == 0 ? 0.08 : 0.3 / (first - 1);
     return rank == first + 1 ? 0.08 : 0.03;
   }

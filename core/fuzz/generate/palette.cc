@@ -27,7 +27,7 @@ void DrawDTypes(const Menu& menu, Random& random, Palette& palette) {
   }
 }
 
-void DrawOps(const Menu& menu, Random& random, Palette& palette) {
+void DrawOps(const Menu& menu, bool huge, Random& random, Palette& palette) {
   const bool quantized = palette.dtypes.Meets(kQuantizedDTypes);
   const int top = palette.ranks.Last();
   const auto suits = [&](const Offer& offer) {
@@ -35,7 +35,7 @@ void DrawOps(const Menu& menu, Random& random, Palette& palette) {
     return offer.takes.Meets(palette.dtypes) && offer.least_top <= top;
   };
   // A few of the ops that most programs have make the chains that compilers know best.
-  const bool staples = !menu.staples.empty() && random.Percent(22);
+  const bool staples = !menu.staples.empty() && random.Percent(huge ? 55 : 22);
   for (int64_t i = staples ? random.Between(2, 4) : random.Between(3, 12); i > 0; --i) {
     const bool computes = quantized && !menu.quantizing.empty() && random.Percent(40);
     const Lottery<const Offer*>& from =
@@ -55,15 +55,15 @@ struct SizeTier {
 
 SizeTier DrawSizeTier(const Menu& menu, int rank, Random& random) {
   const int64_t per_mille = random.Between(0, 999);
-  if (per_mille < 3) {
+  if (per_mille < 5) {
     int64_t width = 32'768;
     while (width * 8 <= menu.max_elements && random.Percent(60)) width *= 2;
     return {1, width, menu.max_elements};
   }
-  if (per_mille < 13) return {1, 4096, 17'000};
-  if (per_mille < 40) return {1, random.OneOf({128, 128, 256, 256, 512, 1024, 2048}), 6200};
+  if (per_mille < 14) return {1, 4096, 17'000};
+  if (per_mille < 36) return {1, random.OneOf({128, 128, 256, 256, 512, 1024, 2048}), 6200};
   if (rank > 4) return per_mille < 200 ? SizeTier{3, 4, 6200} : SizeTier{1, 4, 2000};
-  if (per_mille < 100) return {3, random.OneOf({8, 16, 16, 16, 32}), 6200};
+  if (per_mille < 90) return {3, random.OneOf({8, 16, 16, 16, 32}), 6200};
   const int long_sizes = random.OneOf({0, 1, 1, 1, 2});
   return {long_sizes, random.OneOf({4, 8, 8, 8, 16, 16, 32, 64}), kUsualMaxElements};
 }
@@ -136,19 +136,21 @@ Palette DrawPalette(const Menu& menu, bool extras, Random& random) {
   const int top = palette.rank + (random.Percent(palette.rank < 4 ? 75 : 30) ? 1 : 0);
   palette.ranks = menu.ranks & RanksIn({0, top});
   DrawDTypes(menu, random, palette);
-  DrawOps(menu, random, palette);
   const bool huge = DrawSizes(menu, random, palette);
+  DrawOps(menu, huge, random, palette);
 
   palette.op_count = menu.lengths.Draw(random);
   if (huge && menu.options.length_weights.empty()) {
-    palette.op_count = std::min(palette.op_count, menu.lengths.Draw(random));
+    palette.op_count = std::min(palette.op_count, std::max(menu.lengths.Draw(random), 4));
   }
   palette.grown_ops = palette.op_count;
   if (extras && !huge) DrawExtras(menu, random, palette);
   palette.idioms = random.Percent(huge ? 65 : 40) ? 1 + (palette.op_count / 12) : 0;
 
   const Support& support = menu.options.support;
-  palette.values = DrawValueClass(random);
+  // The algebra that a compiler applies to an idiom is apt to fail on NaN and infinities.
+  palette.values =
+      palette.idioms > 0 && random.Percent(10) ? ValueClass::kSpecial : DrawValueClass(random);
   palette.reuse = random.OneOf({15, 40, 70});
   palette.mixing = random.OneOf({0, 10, 20, 50});
   palette.constants = menu.constants.empty() ? 0 : random.OneOf({0, 0, 0, 0, 0, 0, 25});

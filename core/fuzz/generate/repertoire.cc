@@ -9,6 +9,8 @@
 namespace stridewise {
 namespace {
 
+constexpr int kDrawsPerSpecimen = 32;
+
 // The dtypes of the first two results, if the call is one to generate.
 std::optional<std::array<DType, 2>> ResultsOf(const Specimen& specimen) {
   const Op& op = *specimen.call.op;
@@ -17,9 +19,26 @@ std::optional<std::array<DType, 2>> ResultsOf(const Specimen& specimen) {
   return std::array{typing.result(0), typing.result(1)};
 }
 
-void LearnFrom(DType source, Repertoire& repertoire) {
+// The fullest outline, unless PyTorch has no kernel for it, as for some biases of linear.
+const Outline& OutlineForDTypes(const Repertoire& repertoire) {
+  const OutlineTable& table = repertoire.outlines;
+  const auto runs = [&](const Outline& outline) {
+    return ResultsOf(Specimen(*repertoire.op, outline, DType::kF32)) ||
+           ResultsOf(Specimen(*repertoire.op, outline, DType::kI32));
+  };
+  if (runs(table.fullest())) return table.fullest();
+  Random random(0);
+  const int rank = table.ResultRanks(kMaxGeneratedRank).Last();
+  for (int i = 0; i < kDrawsPerSpecimen; ++i) {
+    const Outline& outline = table.Draw(rank, kMaxGeneratedRank, random);
+    if (runs(outline)) return outline;
+  }
+  return table.fullest();
+}
+
+void LearnFrom(const Outline& outline, DType source, Repertoire& repertoire) {
   const Op& op = *repertoire.op;
-  Specimen specimen(op, repertoire.outlines.fullest(), source);
+  Specimen specimen(op, outline, source);
   const auto learn = [&](Repertoire::ByDType& sources) {
     const auto results = ResultsOf(specimen);
     if (!results) return;
@@ -54,10 +73,12 @@ bool TakesOddOneOut(const Repertoire& repertoire, DType dtype, Change change) {
 }  // namespace
 
 Repertoire::Repertoire(const Op& of) : op(&of), outlines(of) {
+  const Outline& outline = OutlineForDTypes(*this);
   // On other dtypes, dequantize is a cast under another name.
   const bool only_quantized = IsOp(of.code, QuantizedOp::kDequantize);
   for (const DTypeInfo& info : kDTypes) {
-    if (info.quantized ? of.takes_quantized() : !only_quantized) LearnFrom(info.dtype, *this);
+    if (info.quantized ? of.takes_quantized() : !only_quantized)
+      LearnFrom(outline, info.dtype, *this);
   }
   const size_t data = DataOperands(Specimen(of, outlines.fullest(), DType::kF32).call).size();
   has_data = data > 0;
