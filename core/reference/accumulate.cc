@@ -11,6 +11,8 @@ Range AddRanges(const Range& a, const Range& b, DType dtype) {
 }
 
 Range MultiplyRanges(const Range& a, const Range& b, DType dtype) {
+  if (a.is_point() && b.is_point())
+    return Wrap(absl::int128{a.lo} * b.lo, absl::int128{a.lo} * b.lo, dtype);
   const auto [lo, hi] = std::minmax({absl::int128{a.lo} * b.lo, absl::int128{a.lo} * b.hi,
                                      absl::int128{a.hi} * b.lo, absl::int128{a.hi} * b.hi});
   return Wrap(lo, hi, dtype);

@@ -75,8 +75,16 @@ Interval operator+(const Interval& a, const Interval& b) {
 }
 
 Interval operator-(const Interval& a, const Interval& b) { return a + -b; }
-Interval operator*(const Interval& a, const Interval& b) { return Image(a, b, RealProduct); }
-Interval operator/(const Interval& a, const Interval& b) { return Image(a, b, RealQuotient); }
+
+Interval operator*(const Interval& a, const Interval& b) {
+  if (a.is_point() && b.is_point()) return RealProduct(a.lo, b.lo);
+  return Image(a, b, [](double x, double y) { return RealProduct(x, y); });
+}
+
+Interval operator/(const Interval& a, const Interval& b) {
+  if (a.is_point() && b.is_point()) return RealQuotient(a.lo, b.lo);
+  return Image(a, b, [](double x, double y) { return RealQuotient(x, y); });
+}
 
 Interval Sqrt(const Interval& x) {
   const Interval domain = Clip(x, -0.0, kInfinity);
