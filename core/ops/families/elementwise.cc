@@ -222,6 +222,19 @@ absl::Status PowLayout(Placement& placement) {
   return placement.call().IsTensor("input") ? FollowOperands(placement) : absl::OkStatus();
 }
 
+// PyTorch fills a tensor like the operand for integers. For floats, isinf is `abs(x) == inf`, and
+// isfinite is `(x == x) * (abs(x) != inf)`.
+absl::Status FinitenessLayout(Placement& placement) {
+  if (!IsFloat(placement.typing().operand)) return PreserveLayout(placement);
+  const Layout& x = placement.input();
+  Layout& result = placement.results[0];
+  result = ElementwiseLayout(x.shape, {ElementwiseLayout(x.shape, {x}), Layout()});
+  if (placement.call().op->code == OpCode(ElementwiseOp::kIsFinite)) {
+    result = ElementwiseLayout(x.shape, {ElementwiseLayout(x.shape, {x, x}), result});
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ToLayout(Placement& placement) {
   const Typing& typing = placement.typing();
   const bool copies = typing["input"].dtype != typing.operand || placement.call().Flag("copy");
@@ -298,12 +311,13 @@ absl::Span<const Op> UnaryFunctionOps() {
       Elementwise("logical_not", kLogicalNot, kUnary, PredicateTypes).On(kExact),
       Elementwise("bitwise_not", kBitwiseNot, kUnary, BitwiseTypes),
       Elementwise("isnan", kIsNan, kUnary, PredicateTypes, kNoForms),
-      Elementwise("isinf", kIsInf, kUnary, PredicateTypes, kNoForms),
-      Elementwise("isfinite", kIsFinite, kUnary, PredicateTypes, kNoForms),
-      Elementwise("nan_to_num", kNanToNum,
-                  {kInputParam, NumberParam("nan").Default(0.0).OrNone(),
-                   NumberParam("posinf").Optional(), NumberParam("neginf").Optional()},
-                  KeepDType),
+      Entry("isinf", kIsInf, kUnary, PredicateTypes, BroadcastShape, FinitenessLayout),
+      Entry("isfinite", kIsFinite, kUnary, PredicateTypes, BroadcastShape, FinitenessLayout),
+      Entry("nan_to_num", kNanToNum,
+            {kInputParam, NumberParam("nan").Default(0.0).OrNone(),
+             NumberParam("posinf").Optional(), NumberParam("neginf").Optional()},
+            KeepDType, BroadcastShape, PreserveLayout)
+          .Also(kInPlaceAndOut),
   };
   return kOps;
 }

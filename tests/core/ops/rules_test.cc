@@ -62,6 +62,16 @@ void ExpectErrors(std::initializer_list<RuleCase> cases) {
   }
 }
 
+TEST(OpRulesTest, OpsThatPyTorchComposesHaveItsStrides) {
+  ExpectResults({
+      {"nan_to_num(input(f32, [3, 1], strides=[1, 3]))", "f32[3, 1] strides [1, 3]"},
+      {"isinf(input(i32, [1, 2, 1, 1], strides=[4, 1, 2, 0]))",
+       "bool[1, 2, 1, 1] strides [4, 1, 2, 0]"},
+      {"isinf(input(f32, [2, 2, 1], strides=[1, 2, 0]))", "bool[2, 2, 1] strides [1, 2, 1]"},
+      {"isfinite(input(f32, [3, 1, 3], strides=[6, 7, 1]))", "bool[3, 1, 3]"},
+  });
+}
+
 TEST(OpRulesTest, DTypesMatchPyTorch) {
   ExpectResults({
       {"u + i", "i16[3]"},
