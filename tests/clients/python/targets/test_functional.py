@@ -37,7 +37,7 @@ b.add_(1)
 return a""",
     "dtype_views": """x = input(f32, [2, 4])
 x.view(i16)[:, 1::2] ^= 1
-return x.view(i32), x.view(u8), x.view(i64)""",
+return x.view(i32), x.view(i64), input(i32, [2]).view(u8)""",
     "bytes_of_bools": "x = input(bool, [4])\nx.view(u8)[1] = 1\nreturn x, x.view(i32)",
     "bf16": "x = input(bf16, [3, 2])\nx[1] *= 2\nreturn x, x.view(i16)",
     "empty": "x = input(f32, [0, 3], offset=2)\nx.add_(1)\nreturn x",

@@ -23,6 +23,7 @@ BUGS = {
     },
     "jax": {
         "long_amax": ("return input(f32, [4096]).log().amax(0)", "wrong_result"),
+        "two_bitcasts": ("return input(i16, [2, 8]).view(f32).view(u8)", "error"),
         "rank_7": (
             "a = input(f32, [2, 1, 3, 2, 8, 8, 8])\nreturn (a * input(f32, a.shape)).sum(3)",
             "crash",

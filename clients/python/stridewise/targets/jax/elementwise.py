@@ -12,6 +12,11 @@ from stridewise.targets.jax.expressions import Rule, fill, in_f32, spelled, time
 _MOST_FACTORS = 4
 
 
+def _formula(template: str) -> Rule:
+    """A function of several ops. JAX would round each to a narrow dtype, and PyTorch does not."""
+    return lambda step: fill(in_f32(step, template), step)
+
+
 def _add(step: Step) -> str:
     function = "jnp.add" if step.op == "add" else "jnp.subtract"
     if times(step, "alpha", "") == "":
@@ -55,7 +60,9 @@ def _pow(step: Step) -> str:
         raise UnsupportedError("JAX leaves integer powers undefined that are large or negative")
     if step.dtype.is_float and isinstance(exponent, int) and abs(exponent) > _MOST_FACTORS:
         exponent = float(exponent)
-    return fill("jnp.power({input}, {exponent})", step, exponent=exponent)
+    template = "jnp.power({input}, {exponent})"
+    is_product = isinstance(exponent, int)
+    return fill(in_f32(step, template) if is_product else template, step, exponent=exponent)
 
 
 def _softplus(step: Step) -> str:
@@ -65,12 +72,11 @@ def _softplus(step: Step) -> str:
 
 
 def _gelu(step: Step) -> str:
-    return fill(
-        "jax.nn.gelu({input}, approximate={tanh})", step, tanh=step.args["approximate"] == "tanh"
-    )
+    template = in_f32(step, "jax.nn.gelu({input}, approximate={tanh})")
+    return fill(template, step, tanh=step.args["approximate"] == "tanh")
 
 
-_UNARY = """abs floor ceil trunc sqrt reciprocal square exp exp2 expm1 log log2 log10 log1p sin cos
+_UNARY = """abs floor ceil trunc sqrt reciprocal square exp log log1p sin cos
     tanh logical_not bitwise_not isnan isinf isfinite"""
 _BINARY = """floor_divide remainder fmod atan2 maximum minimum fmax fmin logical_and logical_or
     logical_xor bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift"""
@@ -87,13 +93,14 @@ _RENAMED = {
 
 RULES: dict[str, Rule] = {
     **{op: spelled(f"jnp.{op}({{input}})") for op in _UNARY.split()},
-    **{op: spelled(f"jax.nn.{op}({{input}})") for op in ("relu", "sigmoid", "silu")},
+    **{op: _formula(f"jnp.{op}({{input}})") for op in ("exp2", "expm1", "log2", "log10")},
+    **{op: _formula(f"jax.nn.{op}({{input}})") for op in ("sigmoid", "silu")},
     **{op: spelled(f"jnp.{op}({{input}}, {{other}})") for op in _BINARY.split()},
     **{op: spelled(f"jnp.{name}({{input}}, {{other}})") for op, name in _RENAMED.items()},
     "add": _add,
     "addcmul": lambda s: fill("{input} + " + times(s, "value", "{tensor1} * {tensor2}"), s),
     "clamp": spelled("jnp.clip({input}, {min}, {max})"),
-    "elu": spelled("jax.nn.elu({input}, {alpha})"),
+    "elu": _formula("jax.nn.elu({input}, {alpha})"),
     "erf": spelled("lax.erf({input})"),
     "gelu": _gelu,
     "leaky_relu": spelled("jax.nn.leaky_relu({input}, {negative_slope})"),
@@ -101,6 +108,7 @@ RULES: dict[str, Rule] = {
     "nan_to_num": _nan_to_num,
     "neg": spelled("jnp.negative({input})"),
     "pow": _pow,
+    "relu": spelled("jax.nn.relu({input})"),
     "round": _round,
     "rsqrt": spelled("lax.rsqrt({input})"),
     "sign": _sign,

@@ -20,7 +20,9 @@ def _call(function: str, *options: str) -> Rule:
 def _accumulate(step: Step) -> str:
     """Without `dtype`, JAX widens integers. With it, it keeps sums of narrow floats narrow."""
     options = [] if step.dtype.is_float or step.dtype is DType.I64 else ["dtype={dtype}"]
-    return fill(_reduce(step, f"jnp.{step.op}", *options), step)
+    template = _reduce(step, f"jnp.{step.op}", *options)
+    # Its scans always stay narrow.
+    return fill(in_f32(step, template) if step.op.startswith("cum") else template, step)
 
 
 def _spread(step: Step) -> str:
