@@ -56,8 +56,8 @@ struct Site {
 class Inquiry {
  public:
   Inquiry(Suspect& suspect, absl::Span<const Site> sites, Cutter& cutter, Docket& docket,
-          Allocator& allocator)
-      : suspect_(suspect) {
+          Allocator& allocator, bool thorough)
+      : suspect_(suspect), thorough_(thorough) {
     std::vector<Program> others;
     size_t begin = 0;
     for (size_t i = 0; i <= sites.size(); ++i) {
@@ -71,6 +71,10 @@ class Inquiry {
     }
     for (const Site& site : sites) AddSite(site, docket, allocator);
   }
+
+  // Whether a thorough inquiry would try more.
+  bool has_more() const { return has_more_; }
+  Suspect& suspect() const { return suspect_; }
 
   void Conclude(const Docket& docket) const {
     const auto fails = [&](size_t position) { return docket.Shows(position, suspect_.symptom); };
@@ -112,7 +116,12 @@ class Inquiry {
       } else if (!trigger.traits) {
         claims.push_back({entry});
       } else {
-        for (Proof& proof : ProofsFor(trigger, site.alone, allocator)) {
+        std::vector<Proof> proofs = ProofsFor(trigger, site.alone, allocator);
+        if (!thorough_ && proofs.size() > 1) {
+          proofs.resize(1);
+          has_more_ = true;
+        }
+        for (Proof& proof : proofs) {
           Claim& claim = claims.emplace_back(Claim{entry});
           for (Program& each : proof.must_fail)
             claim.must_fail.push_back(docket.Add(std::move(each)));
@@ -124,6 +133,8 @@ class Inquiry {
   }
 
   Suspect& suspect_;
+  bool thorough_;  // If not, only the likeliest proof is tried.
+  bool has_more_ = false;
   std::optional<size_t> rest_;  // The program without the sites.
   std::vector<Charge> charges_;
   // The cause if no site fails alone: a finding of several ops, or one that is too dear to prove.
@@ -168,22 +179,30 @@ std::optional<std::string> Ledger::IdWith(const std::string& signature) const {
 }
 
 absl::Status Ledger::Explain(absl::Span<Suspect* const> suspects) const {
-  Docket docket;
-  std::vector<Inquiry> inquiries;
-  for (Suspect* suspect : suspects) {
-    const size_t tried = std::exchange(suspect->findings_tried, entries_.size());
-    if (suspect->id || tried == entries_.size()) continue;
-    std::optional<Cutter> cutter;
-    const std::vector<Site> sites =
-        FindSites(suspect->program, entries_, cutter, examiner_,
-                  [&](const Entry& entry) { return entry.trigger.symptom == suspect->symptom; });
-    const auto is_news = [&](const Site& site) { return site.entries.back() >= &entries_[tried]; };
-    if (std::any_of(sites.begin(), sites.end(), is_news)) {
-      inquiries.emplace_back(*suspect, sites, *cutter, docket, examiner_.allocator);
+  std::vector<Suspect*> open(suspects.begin(), suspects.end());
+  for (const bool thorough : {false, true}) {
+    Docket docket;
+    std::vector<Inquiry> inquiries;
+    for (Suspect* suspect : std::exchange(open, {})) {
+      const size_t tried = thorough ? 0 : std::exchange(suspect->findings_tried, entries_.size());
+      if (suspect->id || tried == entries_.size()) continue;
+      std::optional<Cutter> cutter;
+      const std::vector<Site> sites =
+          FindSites(suspect->program, entries_, cutter, examiner_,
+                    [&](const Entry& entry) { return entry.trigger.symptom == suspect->symptom; });
+      const auto is_news = [&](const Site& site) {
+        return site.entries.back() >= &entries_[tried];
+      };
+      if (std::any_of(sites.begin(), sites.end(), is_news)) {
+        inquiries.emplace_back(*suspect, sites, *cutter, docket, examiner_.allocator, thorough);
+      }
+    }
+    RETURN_IF_ERROR(docket.Hear(examiner_));
+    for (const Inquiry& inquiry : inquiries) {
+      inquiry.Conclude(docket);
+      if (inquiry.has_more()) open.push_back(&inquiry.suspect());
     }
   }
-  RETURN_IF_ERROR(docket.Hear(examiner_));
-  for (const Inquiry& inquiry : inquiries) inquiry.Conclude(docket);
   return absl::OkStatus();
 }
 

@@ -30,7 +30,7 @@ class Ledger {
   void Add(const std::string& id, const std::string& signature, std::optional<Trigger> trigger);
   std::optional<std::string> IdWith(const std::string& signature) const;
 
-  // Sets the id of each suspect that a finding explains, in at most one call of the target.
+  // Sets the id of each suspect that a finding explains, in at most two calls of the target.
   //
   // That takes two things. The program must pass without the ops that look like the finding's. And
   // each of those that fails alone must go on failing once it has lost every trait that the finding

@@ -52,6 +52,8 @@ absl::Status Settle(Search& search, Scopes& scopes) {
     control = Plainest(candidate, search.allocator());
     return true;
   };
+  RETURN_IF_ERROR(Shorten(search));
+  RETURN_IF_ERROR(search.Round({ProposeStripped}).status());
   std::set<OpCode> examined;
   for (bool changed = true; changed;) {
     RETURN_IF_ERROR(RemoveAll(search));

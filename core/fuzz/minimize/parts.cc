@@ -154,10 +154,19 @@ void ProposeSingles(const Failure& failure, Proposals& proposals) {
   const size_t count = failure.program.nodes.size();
   if (count < 2) return;
   const size_t run = ShortestRun(failure.program);
-  // A target may take no strided input, which is what a view becomes.
+  const Program& program = failure.program;
+  const std::optional<BadElement>& bad = failure.judgement.first_bad;
+  const std::vector<bool> feeds = Ancestry(
+      program, count,
+      bad && !bad->in_input_storage ? ValueIds{program.outputs[bad->position]} : program.outputs);
+  // The nodes that compute what is wrong come first. A target may take no strided input, which is
+  // what a view becomes, so each is also tried without.
   for (const bool plain : {false, true}) {
-    for (size_t begin = 0; begin < count; begin += run) {
-      proposals.push_back({WindowEdit(failure, begin, std::min(begin + run, count), plain)});
+    for (const bool suspect : {true, false}) {
+      for (size_t begin = 0; begin < count; begin += run) {
+        if (suspect != (run > 1 || (feeds[begin] && !program.nodes[begin].aliases))) continue;
+        proposals.push_back({WindowEdit(failure, begin, std::min(begin + run, count), plain)});
+      }
     }
   }
 }

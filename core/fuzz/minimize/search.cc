@@ -11,7 +11,7 @@ namespace {
 
 // A call takes no more candidates once they have this many elements.
 constexpr int64_t kWeightPerCall = int64_t{1} << 24U;
-constexpr size_t kMostCombinations = 12;
+constexpr size_t kMostCombinations = 4;
 
 }  // namespace
 
@@ -102,7 +102,7 @@ absl::StatusOr<bool> Search::AdoptTogether(const Failure& failure,
   std::set<uint64_t> seen = adopted_;
   // All but one or two of the edits often go together, so the steps back start small.
   for (size_t back = 0; back < stages.size() && candidates.size() < kMostCombinations;
-       back += 1 + (back / 3)) {
+       back = (2 * back) + 1) {
     std::optional<Candidate> candidate =
         Prepare(failure, stages[stages.size() - 1 - back], nullptr, guard);
     if (candidate && seen.insert(Fingerprint(candidate->program)).second) {
@@ -125,15 +125,18 @@ absl::StatusOr<std::vector<bool>> Search::Test(absl::Span<const Candidate> candi
   for (size_t begin = 0; begin < candidates.size();) {
     const size_t end = std::min(begin + NextCallSize(), candidates.size());
     std::vector<const Program*> programs;
+    for (size_t i = begin; i < end; ++i) programs.push_back(&candidates[i].program);
+    RETURN_IF_ERROR(RunOneCall(programs));
+    programs.clear();
     for (size_t i = begin; i < end; ++i) {
-      programs.push_back(&candidates[i].program);
-      if (candidates[i].control) programs.push_back(&*candidates[i].control);
+      const auto& [program, control] = candidates[i];
+      if (control && Fails(program)) programs.push_back(&*control);
     }
     RETURN_IF_ERROR(RunOneCall(programs));
     bool found = false;
     for (; begin < end; ++begin) {
       const auto& [program, control] = candidates[begin];
-      fails[begin] = Fails(program) && !(control && Fails(*control));
+      fails[begin] = Fails(program) && !(control && (exhausted_ || Fails(*control)));
       found = found || fails[begin];
     }
     if (found && until_first) break;
@@ -149,12 +152,12 @@ bool Search::Adopt(Program candidate) {
   return true;
 }
 
-// Only the first candidate of a call that fails is sure to be of use. So where failing is dear,
-// calls start small, and grow while nothing fails.
+// Only the first candidate of a call that fails is sure to be of use. So calls start small, the
+// more so where failing is dear, and grow while nothing fails.
 size_t Search::NextCallSize() const {
   const int growth = 1 << std::min(calls_since_failure_, 8);
-  int size = budget_.candidates_per_call;
-  if (symptom_.verdict == Verdict::kCrash) size = std::min(size, 8 * growth);
+  int size =
+      std::min(budget_.candidates_per_call, (symptom_.verdict == Verdict::kCrash ? 4 : 6) * growth);
   if (symptom_.verdict == Verdict::kHang) size = std::min({size, growth, budget_.hangs});
   return std::max(size, 1);
 }

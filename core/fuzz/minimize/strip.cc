@@ -148,6 +148,26 @@ std::vector<Program> ShrunkTo(const Program& program, int64_t size, Allocator& a
   return programs;
 }
 
+void ProposeStripped(const Failure& failure, Proposals& proposals) {
+  Allocator& allocator = *failure.draft.allocator;
+  const auto propose = [&](std::optional<Program> program) {
+    if (!program) return;
+    proposals.push_back({[edited = Draft(*program, allocator)](Draft& draft) {
+      draft = edited;
+      return true;
+    }});
+  };
+  const Program stripped = Strip(failure.program, {}, allocator);
+  for (const Program* program : {&stripped, &failure.program}) {
+    std::optional<SizeModel> model = SizeModel::Of(*program, SizeModel::Mode::kShrink);
+    if (!model) continue;
+    Dims wishes = model->sizes();
+    for (int64_t& size : wishes) size = NextSmaller(size, 1);
+    propose(Resized(*program, model->Solve(wishes), Crop::kNotable, allocator));
+  }
+  propose(stripped);
+}
+
 std::optional<Program> Plainest(const Program& program, Allocator& allocator) {
   const Traits traits = TraitsOf(program);
   Program plain = Strip(program, {}, allocator);

@@ -19,6 +19,10 @@ Program Strip(const Program& program, const Traits& kept, Allocator& allocator);
 // its remainder by the vector widths.
 std::vector<Program> ShrunkTo(const Program& program, int64_t size, Allocator& allocator);
 
+// Takes every trait out at once, which is all that most failures need. No other edit can follow
+// these, so the pass needs a round of its own.
+void ProposeStripped(const Failure& failure, Proposals& proposals);
+
 // `program` without any trait; or if it has none, in f32. Where `program` fails for its traits,
 // this passes. Nullopt if it is that plain already.
 std::optional<Program> Plainest(const Program& program, Allocator& allocator);

@@ -24,7 +24,7 @@ constexpr auto kScalarTypes = std::to_array<absl::string_view>(
     {"Bool", "Byte", "Char", "Short", "Int", "Long", "Half", "BFloat16", "Float", "Double"});
 
 bool DependsOnProgram(absl::string_view word) {
-  if (word.size() > kLongestGistWord || absl::StrContains(word, '/') ||
+  if (word.size() > kLongestGistWord ||
       std::any_of(word.begin(), word.end(), [](char c) { return absl::ascii_isdigit(c); })) {
     return true;
   }
@@ -36,10 +36,13 @@ bool DependsOnProgram(absl::string_view word) {
 
 std::vector<absl::string_view> LastingWords(absl::string_view message, size_t limit) {
   std::vector<absl::string_view> words;
-  for (absl::string_view word :
-       absl::StrSplit(message, absl::ByAnyChar(" \t\r,:;.=()[]{}<>'\"`"), absl::SkipEmpty())) {
-    if (words.size() == limit) break;
-    if (!DependsOnProgram(word)) words.push_back(word);
+  for (const absl::string_view token : absl::StrSplit(message, absl::ByAnyChar(" \t\r"))) {
+    if (absl::StrContains(token, '/')) continue;
+    for (const absl::string_view word :
+         absl::StrSplit(token, absl::ByAnyChar(",:;.=()[]{}<>'\"`"), absl::SkipEmpty())) {
+      if (words.size() == limit) return words;
+      if (!DependsOnProgram(word)) words.push_back(word);
+    }
   }
   return words;
 }

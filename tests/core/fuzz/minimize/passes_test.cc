@@ -88,7 +88,7 @@ TEST(OtherSizesTest, ChangesTiedSizesTogether) {
   ASSERT_TRUE(other);
   EXPECT_THAT(other->inputs[0].spec.layout.shape, testing::ElementsAre(5, 1, 7));
   EXPECT_THAT(other->inputs[1].spec.layout.strides, testing::ElementsAre(1, 7));
-  EXPECT_THAT(PrintProgram(*other), testing::HasSubstr("[30]"));
+  EXPECT_THAT(PrintProgram(*other), testing::HasSubstr("view(t0, 30)"));
   EXPECT_FALSE(WithOtherSizes(*ParseProgram("return input(f32, [1, 0]) + 1")));
 }
 
