@@ -47,6 +47,9 @@ long double TrueValue(ElementwiseOp op, long double a, long double b) {
   // clang-format on
 }
 
+// C prescribes the results of its functions at these arguments, and of pow at a base of 1.
+bool IsZeroOrInfinite(double x) { return x == 0 || std::isinf(x); }
+
 // A divider that works from the reciprocal first scales a divisor whose reciprocal is not normal.
 template <typename T>
 T Quotient(const Arithmetic<T>& math, T a, T b) {
@@ -104,7 +107,13 @@ T Formula(const Arithmetic<T>& math, const Node& node, const std::array<T, 4>& x
 template <typename T>
 void ApplyFunction(const Arithmetic<T>& math, const Kernel& k) {
   const auto op = std::get<ElementwiseOp>(k.node().op->code);
-  MapArguments<T>(math, k, [&](const auto& x) { return math.Stray(TrueValue(op, x[0], x[1])); });
+  const bool is_binary = k.Is("atan2 pow");
+  MapArguments<T>(math, k, [&](const auto& x) {
+    const long double y = TrueValue(op, x[0], x[1]);
+    const bool is_pinned =
+        IsZeroOrInfinite(x[0]) || (is_binary && (x[0] == 1 || IsZeroOrInfinite(x[1])));
+    return is_pinned ? static_cast<T>(y) : math.Stray(y);
+  });
 }
 
 template <typename T>

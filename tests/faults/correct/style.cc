@@ -35,8 +35,7 @@ T Arithmetic<T>::Over(T x, T divisor) const {
 template <typename T>
 T Arithmetic<T>::Stray(long double y) const {
   const T nearest = Flushed(static_cast<T>(y));
-  // Libraries are exact at exp(0), cos(0) and x^0.
-  if (style_.function_ulps == 0 || !std::isnormal(nearest) || y == 1) return nearest;
+  if (style_.function_ulps == 0 || !std::isnormal(nearest)) return nearest;
   const uint64_t hash = std::bit_cast<uint64_t>(double{nearest}) * 0x9E3779B97F4A7C15U;
   const int ulps =
       static_cast<int>((hash >> 40U) % ((2 * style_.function_ulps) + 1)) - style_.function_ulps;
@@ -50,7 +49,7 @@ T Arithmetic<T>::Stray(long double y) const {
 
 template <typename T>
 T Arithmetic<T>::Exp(T x) const {
-  return style_.function_ulps == 0 ? Flushed(std::exp(x)) : Stray(::expl(x));
+  return style_.function_ulps == 0 || x == 0 ? Flushed(std::exp(x)) : Stray(::expl(x));
 }
 
 template <typename T>
