@@ -105,10 +105,12 @@ TEST(CorrectVariantsTest, EveryOpCarriesWideIntervalsSoundly) {
   for (const Op* op : AllOps()) {
     Block block{.seed = 1, .end = 30};
     block.options.ops = {"tanh", op->name};
-    block.options.dtypes = {DType::kF32};
     block.options.min_ops = 4;
     block.options.max_elements = 1000;
-    EXPECT_THAT(RunBlock(block, profile, target, observer), IsOk()) << op->name;
+    block.options.dtypes = {DType::kF32};
+    // Some ops take no f32.
+    if (!CheckOptions(block.options).ok()) block.options.dtypes.clear();
+    EXPECT_THAT(RunBlock(block, profile, target, observer).status(), IsOk()) << op->name;
   }
 }
 

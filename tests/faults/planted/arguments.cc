@@ -106,6 +106,20 @@ constexpr Fault kArgumentFaults[] = {
      {"vector_norm", [](const Site& s) { return std::isinf(s.number("ord").value_or(2)); },
       [](const Kernel& k) { k.RedoWith("ord", Scalar::Float(std::abs(*k.number("ord")))); }},
      "return vector_norm(input(f32, [3]), -inf)"},
+    {"roll-takes-last-shift-of-repeated-dim",
+     "roll keeps one shift for each dimension, so a later one replaces an earlier.",
+     {"roll",
+      [](const Site& s) {
+        const Dims dims = s.node().Ints("dims");
+        const int rank = s.layout().rank();
+        return dims.size() > 1 && WrapDim(dims[0], rank) == WrapDim(dims.back(), rank);
+      },
+      [](const Kernel& k) {
+        Dims shifts = k.node().Ints("shifts");
+        shifts[0] = 0;
+        k.RedoWith("shifts", shifts);
+      }},
+     "return roll(input(f32, [5]), [1, 2], [0, 0])"},
 };
 
 }  // namespace

@@ -40,6 +40,15 @@ constexpr Fault kFailureFaults[] = {
         });
       }},
      "return input(i32, [1], data=[-2147483648]) % -1"},
+    {"in-place-on-0d-view-fails",
+     "An in-place op on a 0-d view cannot be written back into its base.",
+     {"elementwise",
+      [](const Site& s) {
+        return s.node().write == WriteMode::kInPlace && s.layout().rank() == 0 &&
+               s.From("select unbind");
+      },
+      Outcome::kError},
+     "x = input(f32, [3])\nx[1].neg_()\nreturn x"},
 };
 
 }  // namespace

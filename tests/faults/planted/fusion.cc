@@ -157,6 +157,20 @@ constexpr Fault kFusionFaults[] = {
         }
       }},
      "x = input(u8, [1], data=[200])\nreturn (x + x) // 2"},
+    {"slice-of-cat-reads-first-part",
+     "A slice of a cat along another dimension than the first is resolved as if it started at 0.",
+     {"slice narrow select",
+      [](const Site& s) {
+        const std::optional<Site> cat = s.From("cat");
+        const int rank = s.layout().rank();
+        return cat && cat->operand_count() > 1 && s.size() > 0 &&
+               WrapDim(s.node().Int("dim"), rank) > 0 &&
+               WrapDim(s.node().Int("dim"), rank) == WrapDim(cat->node().Int("dim"), rank);
+      },
+      [](const Site& s, Program& p) {
+        p.values[static_cast<size_t>(s.node().results[0])].layout.offset = s.layout().offset;
+      }},
+     "x = input(f32, [2, 2])\nreturn cat([x, -x], 1)[:, 2:] * 2"},
 };
 
 }  // namespace

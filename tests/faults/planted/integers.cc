@@ -147,6 +147,14 @@ constexpr Fault kIntegerFaults[] = {
       [](const Site& s) { return IsFloat(s.value().dtype) && s.result().dtype == DType::kBool; },
       [](const Kernel& k) { CastEach(k, ::trunc); }},
      "return input(f32, [1], data=[0.5]).to(bool)"},
+    {"i8-right-shift-is-logical",
+     "An i8 right shift works in wider lanes and masks, so it shifts zeros in.",
+     {"bitwise_right_shift", On<DType::kI8>, [](const Kernel& k) { k.RedoIn(DType::kU8); }},
+     "return input(i8, [1], data=[-8]) >> 1"},
+    {"i64-pow-through-f64",
+     "An i64 power calls the C library's pow, which keeps 53 bits.",
+     {"pow", On<DType::kI64>, [](const Kernel& k) { k.MapResult([](double y) { return y; }); }},
+     "return input(i64, [1], data=[3]) ** 39"},
 };
 
 }  // namespace

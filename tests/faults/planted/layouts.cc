@@ -171,6 +171,22 @@ constexpr Fault kLayoutFaults[] = {
         MoveViewBack(s, p, s.result().layout.offset - s.layout().offset);
       }},
      "return diagonal(input(f32, [3, 3]), -1) * 2"},
+    {"masked-fill-ignores-mask-offset",
+     "masked_fill reads its mask from the start of the storage.",
+     {"masked_fill", [](const Site& s) { return s.layout(1).offset > 0; },
+      [](const Kernel& k) { k.RedoReading(1, {k.layout(1).shape, k.layout(1).strides}); }},
+     "return masked_fill(ones([2]), input(bool, [3], data=[True, False, True])[1:], 0)"},
+    {"addmm-takes-column-bias-for-row",
+     "addmm adds an input of shape [n, 1] to a square product as if it were a row.",
+     {"addmm",
+      [](const Site& s) {
+        const Dims& shape = s.result().layout.shape;
+        return shape[0] == shape[1] && shape[0] > 1 && s.layout().shape == Dims{shape[0], 1};
+      },
+      [](const Kernel& k) {
+        k.RedoReading(0, {{1, k.layout().shape[0]}, {0, k.layout().strides[0]}, k.layout().offset});
+      }},
+     "return addmm(input(f32, [2, 1]), input(f32, [2, 3]), input(f32, [3, 2]))"},
 };
 
 }  // namespace

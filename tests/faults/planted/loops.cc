@@ -163,6 +163,24 @@ constexpr Fault kLoopFaults[] = {
         k.RedoWith("tensors", tensors);
       }},
      "x = input(f32, [2])\nreturn stack([x, x, x, -x])"},
+    {"any-skips-bytes-after-last-word",
+     "any reads bools 8 at a time, and never looks at the rest.",
+     {"any",
+      [](const Site& s) { return s.value().dtype == DType::kBool && HasTail(s.lane_length(), 8); },
+      [](const Kernel& k) {
+        k.ReduceReals([](Reals x, double) { return TotalOf(x.first(x.size() / 8 * 8)); });
+      }},
+     "return any(arange(9) == 8)"},
+    {"cummin-restarts-every-128",
+     "cummin works in blocks of 128, and does not carry the minimum over.",
+     {"cummin", [](const Site& s) { return s.on_floats() && s.lane_length() > 128; },
+      [](const Kernel& k) {
+        k.MapLanes([](Reals x, absl::Span<double> y) {
+          for (size_t i = 128; i < x.size(); ++i)
+            y[i] = i % 128 == 0 ? x[i] : std::fmin(y[i - 1], x[i]);
+        });
+      }},
+     "v, i = cummin(arange(130, dtype=f32), 0)\nreturn v"},
 };
 
 }  // namespace

@@ -127,6 +127,21 @@ constexpr Fault kOrderingFaults[] = {
         }
       }},
      "return scatter_add(zeros([2]), 0, input(i64, [2], data=[1, 1]), ones([2]))"},
+    {"topk-drops-duplicates",
+     "topk takes k maxima in turn, and masks every element that equals the one just taken.",
+     {"topk", [](const Site& s) { return s.node().Flag("sorted"); },
+      [](const Kernel& k) {
+        const bool largest = k.node().Flag("largest");
+        k.MapLanes([&](Reals x, absl::Span<double> y) {
+          if (absl::c_any_of(x, [](double each) { return std::isnan(each); })) return;
+          std::vector<double> values(x.begin(), x.end());
+          absl::c_sort(values);
+          values.erase(std::unique(values.begin(), values.end()), values.end());
+          if (largest) absl::c_reverse(values);
+          std::copy_n(values.begin(), std::min(values.size(), y.size()), y.begin());
+        });
+      }},
+     "v, i = topk(input(f32, [3], data=[2, 2, 1]), 2)\nreturn v"},
 };
 
 }  // namespace

@@ -215,6 +215,27 @@ constexpr Fault kPrecisionFaults[] = {
      {"round", [](const Site& s) { return s.on_floats() && s.number("decimals") == 0; },
       [](const Kernel& k) { k.MapReals([](double a, double, double) { return std::round(a); }); }},
      "return round(input(f32, [1], data=[2.5]))"},
+    {"f16-norm-squares-in-f16",
+     "rms_norm squares f16 elements in f16, which overflows from 256.",
+     {"rms_norm", On<DType::kF16>,
+      [](const Kernel& k) {
+        k.MapLanes([](Reals x, absl::Span<double> y) {
+          for (const double each : x) {
+            if (std::isfinite(each) && std::abs(each) >= 256) std::fill(y.begin(), y.end(), 0);
+          }
+        });
+      }},
+     "return rms_norm(input(f16, [2], data=[300, 1]), [2])"},
+    {"f64-rsqrt-refined-once",
+     "An f64 rsqrt is one Newton step from the f32 result, good to about 46 bits.",
+     {"rsqrt", On<DType::kF64>,
+      [](const Kernel& k) {
+        k.MapReals([](double a, double, double y) {
+          const double guess = static_cast<float>(y);
+          return std::isnormal(guess) ? guess * (1.5 - (0.5 * a * guess * guess)) : y;
+        });
+      }},
+     "return rsqrt(input(f64, [256], low=1, high=4))"},
 };
 
 }  // namespace

@@ -142,6 +142,18 @@ constexpr Fault kSpecialValueFaults[] = {
      "all of no elements is the cleared buffer's False.",
      {"all", ReducesNothing, GiveZeros},
      "return all(input(bool, [0]))"},
+    {"atan2-ignores-sign-of-zero",
+     "atan2 picks its half plane by a < 0, so -0 gives +pi.",
+     {"atan2", OnFloats,
+      [](const Kernel& k) {
+        k.MapReals([](double a, double b, double y) { return a == 0 && b < 0 ? std::abs(y) : y; });
+      }},
+     "return atan2(input(f32, [1], data=[-0.0]), -ones([1]))"},
+    {"nan-to-num-uses-f32-limits",
+     "nan_to_num replaces an f64 infinity with the largest f32.",
+     {"nan_to_num", [](const Site& s) { return s.on(DType::kF64) && !s.node().Has("posinf"); },
+      [](const Kernel& k) { k.RedoWith("posinf", Scalar::Float(MaxFloat(DType::kF32))); }},
+     "return nan_to_num(input(f64, [1], data=[inf]))"},
 };
 
 }  // namespace

@@ -143,6 +143,21 @@ constexpr Fault kWriteFaults[] = {
      "to with the same dtype returns its operand, despite copy=True.",
      {"to", CouldAliasOperand, AliasOperand},
      "return input(f32, [3]).to(f32, copy=True)"},
+    {"addcmul-in-place-clobbers-aliased-factor",
+     "addcmul_ shares one register between its target and its last factor where the two alias.",
+     {"addcmul",
+      [](const Site& s) {
+        return WritesInPlace(s) && s.on_floats() && s.value(2).storage == s.value(0).storage;
+      },
+      [](const Kernel& k) {
+        const Array factor = k.Broadcast("tensor1");
+        const Array target = k.Broadcast("input");
+        for (int64_t i = 0; i < k.size(); ++i) {
+          const double scaled = *k.number("value") * RealAt(factor, i);
+          StoreReal(k.out(), i, RealAt(target, i) + (scaled * scaled));
+        }
+      }},
+     "x = input(f32, [3])\nx.addcmul_(input(f32, [3]), x)\nreturn x"},
 };
 
 }  // namespace
