@@ -47,7 +47,7 @@ TEST(ReduceTest, LeavesOneOpOnThePlainestInput) {
 TEST(ReduceTest, KeepsTheOneValueThatMatters) {
   EXPECT_THAT(Reduced("x = input(f32, [40, 30])\nx[17, 11] = nan\nreturn x.amax([0, 1])",
                       Plant({"amax-loses-nan"})),
-              testing::ContainsRegex(R"(input\(f32, \[[12]\], data=\[.*nan.*\nt0 = amax\(x\))"));
+              HasSubstr("[2], data=[nan, 0.0])\nt0 = amax(x)"));
 }
 
 TEST(ReduceTest, FindsThresholdsAndPrintsLongInputsBriefly) {
