@@ -49,7 +49,7 @@ absl::Status ExecTarget::Start(const StopToken& stop) {
     return absl::OkStatus();
   }
   const bool refused = line.ok() && absl::IsUnavailable(greeting.status());
-  const absl::Status failure = refused ? greeting.status() : CannotStart(greeting.status());
+  absl::Status failure = refused ? greeting.status() : CannotStart(greeting.status());
   process_.reset();
   RETURN_IF_ERROR(stop.Check());
   return failure;

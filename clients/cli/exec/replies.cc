@@ -40,7 +40,7 @@ bool Gives(const Reply& object, const char* key) {
 }
 
 template <typename T>
-T ValueOr(const Reply& object, const char* key, T otherwise) {
+T ValueOr(const Reply& object, const char* key, const T& otherwise) {
   return Gives(object, key) ? object[key].get<T>() : otherwise;
 }
 
