@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <new>
+#include <type_traits>
 #include <utility>
 
 #include "core/reference/rounding.h"
@@ -22,23 +23,43 @@ void Poke(T value, std::byte* address) {
   std::memcpy(address, &value, sizeof value);
 }
 
-// LoadScalar and StoreScalar, with a short way for the dtypes that C++ has.
-Bound LoadPoint(DType dtype, const std::byte* address) {
-  // clang-format off
-  switch (dtype) {
-    case DType::kBool: return Range::Of(*address != std::byte{0} ? 1 : 0);
-    case DType::kU8: return Range::Of(Peek<uint8_t>(address));
-    case DType::kI8: return Range::Of(Peek<int8_t>(address));
-    case DType::kI16: return Range::Of(Peek<int16_t>(address));
-    case DType::kI32: return Range::Of(Peek<int32_t>(address));
-    case DType::kI64: return Range::Of(Peek<int64_t>(address));
-    case DType::kF32: return Interval::Of(Peek<float>(address));
-    case DType::kF64: return Interval::Of(Peek<double>(address));
-    default: return Bound::Of(LoadScalar(dtype, address));
+using Loader = Bound (*)(const std::byte*);
+
+template <typename T>
+Bound LoadNative(const std::byte* address) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return Interval::Of(Peek<T>(address));
+  } else {
+    return Range::Of(Peek<T>(address));
   }
-  // clang-format on
 }
 
+Bound LoadBool(const std::byte* address) { return Range::Of(*address != std::byte{0} ? 1 : 0); }
+
+template <DType kDType>
+Bound LoadDecoded(const std::byte* address) {
+  return Bound::Of(LoadScalar(kDType, address));
+}
+
+Loader LoaderFor(DType dtype) {
+  // clang-format off
+  switch (dtype) {
+    case DType::kBool: return LoadBool;
+    case DType::kU8: case DType::kQU8: return LoadNative<uint8_t>;
+    case DType::kI8: case DType::kQI8: return LoadNative<int8_t>;
+    case DType::kI16: return LoadNative<int16_t>;
+    case DType::kI32: return LoadNative<int32_t>;
+    case DType::kI64: return LoadNative<int64_t>;
+    case DType::kF16: return LoadDecoded<DType::kF16>;
+    case DType::kBF16: return LoadDecoded<DType::kBF16>;
+    case DType::kF32: return LoadNative<float>;
+    case DType::kF64: break;
+  }
+  // clang-format on
+  return LoadNative<double>;
+}
+
+// StoreScalar, with a short way for the dtypes that C++ has.
 void StorePoint(DType dtype, const Bound& value, std::byte* address) {
   if (value.is_float()) {
     if (dtype == DType::kF32) return Poke(static_cast<float>(value.real()), address);
@@ -60,15 +81,19 @@ Array::Array(Tensor tensor, const Accuracy* accuracy)
     : tensor_(std::move(tensor)),
       dtype_(tensor_.dtype),
       accuracy_(accuracy),
+      load_(LoaderFor(dtype_)),
       data_(tensor_.buffer == nullptr ? nullptr : tensor_.buffer->data()),
       element_bytes_(SizeOf(dtype_)) {
   FindRuns();
+  NoteIfAdjusted();
 }
 
 Array Array::OfBounds(Tensor tensor, const Accuracy& accuracy) {
   Array array(std::move(tensor), &accuracy);
   array.content_ = Content::kBounds;
   array.element_bytes_ = sizeof(Bound);
+  array.load_ = [](const std::byte* address) { return *reinterpret_cast<const Bound*>(address); };
+  array.NoteIfAdjusted();
   return array;
 }
 
@@ -76,6 +101,7 @@ Array Array::OfNumber(Scalar number, const Accuracy* accuracy) {
   Array array(Tensor{.dtype = number.dtype()}, accuracy);
   array.content_ = Content::kNumber;
   array.number_ = number;
+  array.NoteIfAdjusted();
   return array;
 }
 
@@ -107,6 +133,7 @@ Array Array::With(Layout layout) const {
 Array Array::As(DType dtype) const {
   Array view = *this;
   view.dtype_ = dtype;
+  view.NoteIfAdjusted();
   return view;
 }
 
@@ -138,21 +165,22 @@ Array Array::MoveLast(DimSet dims) const {
   return With(std::move(moved));
 }
 
-Bound Array::Read(int64_t i) const {
-  if (content_ == Content::kBounds) {
-    return Convert(*reinterpret_cast<const Bound*>(Address(i)), dtype_, *accuracy_);
-  }
-  const bool has_loose_zeros = accuracy_ != nullptr && IsFloat(tensor_.dtype) &&
-                               (accuracy_->may_flush_subnormals || accuracy_->ignores_zero_sign);
-  const auto load = [&] {
-    return content_ == Content::kNumber ? Bound::Of(number_) : LoadPoint(tensor_.dtype, Address(i));
-  };
-  const auto allowed = [&]() -> Bound {
-    return has_loose_zeros ? AllowForZeros(load().interval(), tensor_.dtype, *accuracy_) : load();
-  };
-  if (dtype_ == tensor_.dtype) return allowed();
-  return accuracy_ == nullptr ? Bound::Of(Cast(load().member(), dtype_))
-                              : Convert(allowed(), dtype_, *accuracy_);
+bool Array::HasLooseZeros() const {
+  return content_ != Content::kBounds && accuracy_ != nullptr && IsFloat(tensor_.dtype) &&
+         (accuracy_->may_flush_subnormals || accuracy_->ignores_zero_sign);
+}
+
+void Array::NoteIfAdjusted() {
+  is_adjusted_ = content_ == Content::kNumber || dtype_ != tensor_.dtype || HasLooseZeros();
+}
+
+Bound Array::Adjusted(int64_t i) const {
+  Bound value = content_ == Content::kNumber ? Bound::Of(number_) : load_(Address(i));
+  if (HasLooseZeros()) value = AllowForZeros(value.interval(), tensor_.dtype, *accuracy_);
+  if (dtype_ == tensor_.dtype) return value;
+  if (accuracy_ != nullptr) return Convert(value, dtype_, *accuracy_);
+  if (value.is_float() || IsFloat(dtype_)) return Bound::Of(Cast(value.member(), dtype_));
+  return Wrap(value.range().lo, value.range().lo, dtype_);
 }
 
 void Array::Set(int64_t i, const Bound& value) const {

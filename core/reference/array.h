@@ -43,10 +43,7 @@ class Array {
   // The dimensions in `dims` go last. Both groups keep their order.
   Array MoveLast(DimSet dims) const;
 
-  Bound operator[](int64_t i) const {
-    const bool is_at_hand = content_ == Content::kBounds && dtype_ == tensor_.dtype;
-    return is_at_hand ? *reinterpret_cast<const Bound*>(Address(i)) : Read(i);
-  }
+  Bound operator[](int64_t i) const { return is_adjusted_ ? Adjusted(i) : load_(Address(i)); }
   // Casts `value` to the dtype. Among stored elements, it must be a single value.
   void Set(int64_t i, const Bound& value) const;
   // Set(i, from[j]), except that a stored NaN keeps its bits.
@@ -55,6 +52,7 @@ class Array {
   // Where element i lies in the buffer, counted in elements.
   int64_t Place(int64_t i) const {
     int64_t place = layout().offset;
+    if (inner_runs_.empty()) return place + (i * outer_stride_);
     for (const Run& run : inner_runs_) {
       const int64_t outer = run.Divide(i);
       place += (i - (outer * run.size)) * run.stride;
@@ -83,13 +81,18 @@ class Array {
 
   void FindRuns();
   std::byte* Address(int64_t i) const { return data_ + (Place(i) * element_bytes_); }
-  Bound Read(int64_t i) const;
+  bool HasLooseZeros() const;
+  void NoteIfAdjusted();
+  Bound Adjusted(int64_t i) const;
 
   Tensor tensor_;
   DType dtype_;
   const Accuracy* accuracy_;
   Content content_ = Content::kElements;
   Scalar number_;
+  Bound (*load_)(const std::byte* address);
+  // Whether reading takes more than load_: a number, a cast, or zeros that may stand in.
+  bool is_adjusted_ = false;
   std::byte* data_;
   int64_t element_bytes_;
   int64_t size_ = 1;
