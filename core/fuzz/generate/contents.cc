@@ -146,7 +146,7 @@ class StorageFiller {
 }  // namespace
 
 ValueClass DrawValueClass(Random& random) {
-  static constexpr std::array<int, kValueClasses> kPercent = {24, 12, 18, 9, 8, 10, 4, 4, 6, 5};
+  static constexpr std::array<int, kValueClasses> kPercent = {19, 14, 16, 9, 8, 12, 4, 4, 6, 8};
   auto point = static_cast<int>(random.Below(100));
   size_t i = 0;
   while (point >= kPercent[i]) point -= kPercent[i++];

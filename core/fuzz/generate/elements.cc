@@ -12,6 +12,8 @@ namespace {
 
 // A larger tensor repeats values, which makes filling it quick.
 constexpr int64_t kMostDistinct = 512;
+// From here on, kernels work in chunks, and join what they find in each.
+constexpr int64_t kLongRow = 64;
 // Past this many, sums of products of larger values would no longer be exact.
 constexpr int64_t kFewElements = 1024;
 
@@ -118,7 +120,8 @@ class Supplier {
     if (taste_.nonzero && random_.Percent(90)) {
       std::replace(supply_.usual.begin(), supply_.usual.end(), uint64_t{0}, Encode(high, unit));
     }
-    if (!has_room || count_ <= range.high - range.low || random_.Percent(50)) return;
+    const bool repeats = count_ > std::min(range.high - range.low, kMostDistinct);
+    if (!has_room || !repeats || random_.Percent(count_ > kLongRow ? 15 : 50)) return;
     if (range.high > 0) supply_.odd.push_back(Encode(range.high + 1, unit));
     if (range.low < 0) supply_.odd.push_back(Encode(range.low - 1, unit));
   }
@@ -148,7 +151,9 @@ class Supplier {
   }
 
   void Bools() {
-    const int tenths = random_.OneOf({5, 5, 5, 5, 1, 9, 0, 10});
+    // In a long row of even odds, no single element decides `any` or `all`.
+    const int tenths = count_ > 8 && random_.Percent(35) ? random_.OneOf({0, 10})
+                                                         : random_.OneOf({5, 5, 5, 5, 1, 9, 0, 10});
     supply_.usual.resize(10);
     std::fill_n(supply_.usual.begin(), tenths, 1);
     if (tenths % 10 == 0 && random_.Percent(60)) supply_.odd.push_back(tenths == 0 ? 1 : 0);
@@ -220,7 +225,7 @@ class Supplier {
         return taste_.exact && random_.Percent(70) ? SmallGrid(4) : Reals();
       case ValueClass::kWide:
         if (taste_.nonzero && random_.Percent(60)) return SmallGrid(1);
-        return SignedGrid(LargeWhole() - 1, 1, false);
+        return SignedGrid(LargeWhole() - 2, 1, true);
       case ValueClass::kOffset: {
         const int64_t mean = LargeWhole() * (taste_.positive || random_.Percent(70) ? 1 : -1);
         if (taste_.summed || random_.Percent(40)) return Grid(mean - 2, mean + 2);
@@ -232,7 +237,7 @@ class Supplier {
   }
 
   int64_t LargeWhole() {
-    if (taste_.summed) return std::max<int64_t>(ExactlySummable() - 2, 2);
+    if (taste_.summed) return std::max<int64_t>(ExactlySummable() - 2, 3);
     const bool narrow = ArithmeticDType(dtype_) != dtype_;
     return narrow || taste_.small ? random_.OneOf({30, 100, 1000})
                                   : random_.OneOf({100, 1000, 100'000});
@@ -245,6 +250,8 @@ class Supplier {
     const double from = signs.low < 0 ? -high : high / 16;
     const double to = signs.high > 0 ? high : -high / 16;
     Each([&] { return EncodeQuickly(dtype_, random_.Uniform(from, to)); });
+    if (count_ <= kMostDistinct) return;
+    for (const double peak : {from, to}) supply_.odd.push_back(EncodeQuickly(dtype_, peak));
   }
 
   void Magnitudes() {

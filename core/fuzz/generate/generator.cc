@@ -5,6 +5,7 @@
 #include "core/fuzz/generate/instantiate.h"
 #include "core/fuzz/generate/menu.h"
 #include "core/fuzz/generate/palette.h"
+#include "core/fuzz/generate/weak_spots.h"
 #include "core/status/macros.h"
 
 namespace stridewise {
@@ -44,9 +45,10 @@ absl::StatusOr<Program> GenerateFrom(const Menu& menu, const ProgramKey& key) {
   // Only its memory passes from one program to the next.
   thread_local Template pattern;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    const Palette palette = DrawPalette(menu, attempt < kAttemptsWithExtras, random);
+    Palette palette = DrawPalette(menu, attempt < kAttemptsWithExtras, random);
     const Setting setting = {menu, palette, random};
     if (!GrowTemplate(setting, pattern)) continue;
+    palette.values = DrawWeakSpot(pattern, random).value_or(palette.values);
     ASSIGN_OR_RETURN(std::optional<Program> program,
                      Instantiate(pattern, setting, set, attempt >= kStrictAttempts));
     if (program && IsOnMenu(menu, *program)) return *std::move(program);

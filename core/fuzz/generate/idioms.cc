@@ -48,6 +48,7 @@ constexpr absl::string_view kIdiomTexts[] = {
     "add mul",
     "add|sub mul add|sub",
     "logical_not|bitwise_not lt|le|gt|ge|eq|ne",
+    "where|masked_fill|sum|any|to logical_not|bitwise_not lt|le|gt|ge",
     "sqrt square|mul=",
     "square sqrt",
     "lt|gt|eq|div|floor_divide|bitwise_right_shift add|sub|mul|neg",

@@ -95,6 +95,13 @@ ValueIds OperandDrawer::DrawList(size_t param, Range count) {
 }
 
 DType OperandDrawer::DataDType(int rank) {
+  // Beside a tensor with dimensions, a 0-d one does not promote, however wide it is.
+  if (rank == 0 && first_ && draft_[*first_].rank() > 0 && guess_.repertoire->mixes &&
+      guess_.way->support->mixes_dtypes && random_.Percent(25)) {
+    const DTypeBits weaker =
+        setting_.menu.dtypes & guess_.way->dtypes & WeakerThan(guess_.dtype, true);
+    if (!weaker.empty()) return weaker.Last();
+  }
   if (!until_unmixed_ || (*until_unmixed_)-- == 0) return guess_.dtype;
   DTypeBits others = (setting_.menu.dtypes & guess_.way->dtypes) - kQuantizedDTypes;
   if (*until_unmixed_ < -1) {

@@ -8,6 +8,7 @@ namespace {
 
 constexpr int64_t kUsualMaxElements = 1200;
 constexpr int kDrawsPerOp = 8;
+constexpr int64_t kChunkedRow = 127;
 
 int OpsIn(Hazard hazard) {
   static constexpr std::array<int, 7> kOps = {1, 2, 2, 4, 3, 4, 2};
@@ -34,6 +35,14 @@ void DrawOps(const Menu& menu, bool huge, Random& random, Palette& palette) {
     if (std::holds_alternative<QuantizedOp>(offer.op->code)) return quantized;
     return offer.takes.Meets(palette.dtypes) && offer.least_top <= top;
   };
+  // Long rows are where reductions and scans change their method.
+  const bool long_rows = !palette.long_sizes.empty() && palette.long_sizes[0] >= kChunkedRow;
+  for (int draw = 0; long_rows && draw < kDrawsPerOp; ++draw) {
+    const Offer* offer = menu.ops.Draw(random);
+    if (std::holds_alternative<ReductionOp>(offer->op->code) && suits(*offer)) {
+      palette.ops.push_back(offer);
+    }
+  }
   // A few of the ops that most programs have make the chains that compilers know best.
   const bool staples = !menu.staples.empty() && random.Percent(huge ? 55 : 22);
   for (int64_t i = staples ? random.Between(2, 4) : random.Between(3, 12); i > 0; --i) {
@@ -61,9 +70,9 @@ SizeTier DrawSizeTier(const Menu& menu, int rank, Random& random) {
     return {1, width, menu.max_elements};
   }
   if (per_mille < 14) return {1, 4096, 17'000};
-  if (per_mille < 36) return {1, random.OneOf({128, 128, 256, 256, 512, 1024, 2048}), 6200};
+  if (per_mille < 50) return {1, random.OneOf({128, 128, 256, 256, 512, 1024, 2048}), 6200};
   if (rank > 4) return per_mille < 200 ? SizeTier{3, 4, 6200} : SizeTier{1, 4, 2000};
-  if (per_mille < 90) return {3, random.OneOf({8, 16, 16, 16, 32}), 6200};
+  if (per_mille < 104) return {3, random.OneOf({8, 16, 16, 16, 32}), 6200};
   const int long_sizes = random.OneOf({0, 1, 1, 1, 2});
   return {long_sizes, random.OneOf({4, 8, 8, 8, 16, 16, 32, 64}), kUsualMaxElements};
 }

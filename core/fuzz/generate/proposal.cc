@@ -202,6 +202,8 @@ class Proposer {
     if (is_second) order_.reset();
     Dims dims(Order().begin(), Order().begin() + length);
     if (param.name == "dim" && random_.Percent(50)) std::sort(dims.begin(), dims.end());
+    // The op's rule says whether a dimension may be named twice.
+    if (param.name == "dims" && length > 1 && random_.Percent(8)) dims.back() = dims.front();
     for (int64_t& dim : dims) dim = SpellDim(dim);
     // PyTorch takes a bare integer for these, but not for every list.
     if (!is_second) {

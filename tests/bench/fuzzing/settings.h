@@ -20,7 +20,7 @@ struct Settings {
   int64_t findings_programs = 20'000;
   int64_t speed_programs = 20'000;
   int64_t torch_programs = 5'000;
-  int64_t nnapi_programs = 12'000;
+  int64_t nnapi_programs = 30'000;
 
   // Parts of names. If there are any, only the faults or variants that have one take part.
   std::vector<std::string> faults;

@@ -126,7 +126,7 @@ TEST_F(CommandTest, WrongUsageGivesStatusTwoAndTheCause) {
            {"gen --programs 1 --out g --target jaxx", "there is no target 'jaxx'"},
            {"merge . --out m", "holds no campaign"},
            {"describe --profile lax", "there is no profile 'lax'"},
-           {"check double.sw --target jax", "not supported yet"},
+           {"check double.sw --target jax --python absent", "cannot run absent"},
            {"check double.sw --target cpus", "there is no target 'cpus'"},
            {"describe sofmax", "did you mean 'softmax'?"},
        }) {

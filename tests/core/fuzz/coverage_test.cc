@@ -33,9 +33,10 @@ TEST(CoverageTest, ReachesWhatTheOptionsAndTheOpsAllow) {
   GeneratorOptions options{.ops = {"bitwise_and", "softmax", "quantize_per_tensor", "relu_"},
                            .dtypes = {DType::kI32, DType::kF32, DType::kQU8}};
   options.op_weights["relu"] = 0;
-  EXPECT_THAT(ReachableCells(options),
-              testing::ElementsAre(Cell("bitwise_and", DType::kI32), Cell("softmax", DType::kF32),
-                                   Cell("quantize_per_tensor", DType::kF32)));
+  EXPECT_THAT(
+      ReachableCells(options),
+      testing::ElementsAre(Cell("bitwise_and", DType::kI32), Cell("softmax", DType::kI32),
+                           Cell("softmax", DType::kF32), Cell("quantize_per_tensor", DType::kF32)));
 
   EXPECT_THAT(ReachableCells({.support = ProfileNamed("nnapi-1.0")->support}),
               testing::ElementsAre(Cell("reshape", DType::kF32), Cell("reshape", DType::kQU8),

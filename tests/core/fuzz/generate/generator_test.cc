@@ -208,7 +208,7 @@ TEST(GeneratorTest, AVersionAlwaysGivesTheSamePrograms) {
     for (const char c : PrintProgram(program)) hash = RandomBits(hash, c);
   }
   EXPECT_EQ(kGeneratorVersion, 2);
-  EXPECT_EQ(hash, 12138159996367224186U);
+  EXPECT_EQ(hash, 7962386146749185487U);
 }
 
 TEST(GeneratorTest, AProgramDoesNotDependOnThoseBeforeIt) {

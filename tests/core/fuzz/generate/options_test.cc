@@ -141,7 +141,7 @@ TEST(GeneratedSupportTest, EveryProfileAdmitsItsPrograms) {
 TEST(GeneratedSupportTest, EachNnapiVersionGivesAllItAllowsAndNothingElse) {
   for (int minor_version = 0; minor_version <= 3; ++minor_version) {
     ASSERT_OK_AND_ASSIGN(const NnapiAudit audit,
-                         AuditNnapi(minor_version, 1, minor_version < 2 ? 2000 : 12'000));
+                         AuditNnapi(minor_version, 1, minor_version < 2 ? 2000 : 30'000));
     EXPECT_THAT(audit.missing, IsEmpty()) << minor_version;
     EXPECT_THAT(audit.forbidden, IsEmpty()) << minor_version;
   }

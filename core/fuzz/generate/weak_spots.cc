@@ -1,0 +1,55 @@
+#include "core/fuzz/generate/weak_spots.h"
+
+#include <map>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/strings/str_split.h"
+#include "core/ops/op.h"
+
+namespace stridewise {
+namespace {
+
+struct WeakSpot {
+  ValueClass values;
+  const char* ops;
+};
+
+constexpr WeakSpot kWeakSpots[] = {
+    // They have a rule of their own for NaN or the infinities.
+    {ValueClass::kSpecial,
+     "nan_to_num isnan isinf isfinite nansum nanmean fmax fmin maximum minimum clamp lt le gt ge "
+     "amax amin max min argmax argmin sort addmm"},
+    // An identity of zero, or an idle lane, goes unseen while any element beats it.
+    {ValueClass::kOneSign, "amax amin aminmax max min argmax argmin cummax cummin"},
+    // The quotient must be large before its rounding matters.
+    {ValueClass::kWide, "floor_divide remainder fmod"},
+    // They turn on small differences between large numbers.
+    {ValueClass::kOffset, "var std var_mean std_mean layer_norm eq ne"},
+};
+
+std::map<const Op*, std::vector<ValueClass>> IndexWeakSpots() {
+  std::map<const Op*, std::vector<ValueClass>> by_op;
+  for (const auto& [values, names] : kWeakSpots) {
+    for (const absl::string_view name : absl::StrSplit(names, ' ')) {
+      for (const Op* op : FindOps(name)) by_op[op].push_back(values);
+    }
+  }
+  return by_op;
+}
+
+}  // namespace
+
+std::optional<ValueClass> DrawWeakSpot(const Template& pattern, Random& random) {
+  static const auto* const kByOp = new auto(IndexWeakSpots());
+  if (!random.Percent(45)) return std::nullopt;
+  absl::InlinedVector<ValueClass, 16> spots;
+  for (const TemplateNode& node : pattern.nodes) {
+    const auto found = kByOp->find(node.call.op);
+    if (found != kByOp->end())
+      spots.insert(spots.end(), found->second.begin(), found->second.end());
+  }
+  return spots.empty() ? std::nullopt : std::optional(random.Pick(spots));
+}
+
+}  // namespace stridewise
