@@ -24,7 +24,7 @@ def answers(runner: Sequence[str], files: Sequence[str]) -> Iterator[Answer]:
     while done < len(files):
         batch = files[done : done + FILES_PER_CALL]
         end = done + len(batch)
-        call = [*runner, "run", "--json", *batch]
+        call = [*runner, "--json", *batch]
         with subprocess.Popen(call, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
             for line in child.stdout or ():
                 if not line.endswith(b"\n"):
@@ -58,8 +58,8 @@ def main() -> int:
         if subprocess.run(generate, stdout=subprocess.DEVNULL, check=False).returncode != 0:
             sys.exit(f"{' '.join(generate)} failed")
         files = sorted(str(path) for path in pathlib.Path(folder).glob("*.sw"))
-        ours = list(answers([options.command], files))
-        theirs = answers([sys.executable, "-u", options.torch_run], files)
+        ours = list(answers([options.command, "run", "--device", "reference"], files))
+        theirs = answers([sys.executable, "-u", options.torch_run, "run"], files)
         for position, (file, own, other) in enumerate(zip(files, ours, theirs, strict=True)):
             accepted += "types" in other
             if "types" in other and own == other:
