@@ -33,6 +33,7 @@ bool CouldAliasOperand(const Site& site) {
 }
 
 void AliasOperand(const Site& site, Program& program) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the loop changes the values.
   const Value operand = site.value();
   const int dropped = site.result().storage;
   for (Value& value : program.values) {

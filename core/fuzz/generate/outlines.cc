@@ -66,7 +66,7 @@ class OutlineSearch {
   }
 
   void Go(size_t i, Partial partial, int choice, double weight) {
-    partial.outline.choices[i] = static_cast<int8_t>(choice);
+    partial.outline.choices[i] = static_cast<int16_t>(choice);
     partial.weight *= weight;
     Choose(i + 1, partial);
   }
@@ -95,7 +95,7 @@ class OutlineSearch {
       const double weight = RankWeight(partial, rank);
       if (weight == 0) continue;
       Partial next = partial;
-      if (next.tensors++ == 0) next.outline.rank = static_cast<int8_t>(rank);
+      if (next.tensors++ == 0) next.outline.rank = static_cast<int16_t>(rank);
       next.last_rank = rank;
       next.outline.ranks.Add(rank);
       Go(i, next, rank, weight);
@@ -126,7 +126,7 @@ class OutlineSearch {
     const int most = std::min<int>(partial.length.value_or(kMaxRank), partial.outline.rank);
     for (int ones = 0; ones <= most; ++ones) {
       Partial next = partial;
-      next.outline.ones = static_cast<int8_t>(ones);
+      next.outline.ones = static_cast<int16_t>(ones);
       if (partial.length ? ones < most : ones == 0) next.weight /= 5;
       Try(next);
     }

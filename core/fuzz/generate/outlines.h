@@ -15,15 +15,15 @@ namespace stridewise {
 
 // The choices in a call that decide whether it is valid, and the rank of its result.
 struct Outline {
-  static constexpr int8_t kLeftOut = -1;
-  static constexpr int8_t kNumber = -2;  // For a parameter that also takes a tensor.
-  static constexpr int8_t kFree = -3;
+  static constexpr int16_t kLeftOut = -1;
+  static constexpr int16_t kNumber = -2;  // For a parameter that also takes a tensor.
+  static constexpr int16_t kFree = -3;
 
   // By parameter, one of those, or else: a tensor's rank, a list's length, whether `keepdim` is
   // set, or the dimension itself if the op takes two.
-  std::array<int8_t, Params::kCapacity> choices{};
-  int8_t rank = 0;  // Of the first tensor.
-  int8_t ones = 0;  // How many of its dimensions, starting with those that are named, have size 1.
+  std::array<int16_t, Params::kCapacity> choices{};
+  int16_t rank = 0;  // Of the first tensor.
+  int16_t ones = 0;  // How many of its dimensions, starting with those that are named, have size 1.
 
   RankBits ranks;         // Of all operands.
   uint8_t aligned = 0;    // Bit i: the sizes of operand i are the last sizes of the result.

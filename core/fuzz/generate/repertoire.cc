@@ -83,8 +83,11 @@ Repertoire::Repertoire(const Op& of) : op(&of), outlines(of) {
   const size_t data = DataOperands(Specimen(of, outlines.fullest(), DType::kF32).call).size();
   has_data = data > 0;
   const auto becomes = [](DType dtype) { return [dtype](TensorType& x) { x.dtype = dtype; }; };
-  mixes = data > 1 && (TakesOddOneOut(*this, DType::kF16, becomes(DType::kF32)) ||
-                       TakesOddOneOut(*this, DType::kI32, becomes(DType::kI8)));
+  // PyTorch refuses a fill value that its input cannot hold, even if that is a tensor.
+  const bool checks_range = IsOp(of.code, MovementOp::kMaskedFill);
+  mixes = data > 1 && !checks_range &&
+          (TakesOddOneOut(*this, DType::kF16, becomes(DType::kF32)) ||
+           TakesOddOneOut(*this, DType::kI32, becomes(DType::kI8)));
   requantizes = data > 1 &&
                 TakesOddOneOut(*this, DType::kQU8, [](TensorType& x) { x.quantization.scale = 2; });
   for (const DTypeInfo& info : kDTypes) {

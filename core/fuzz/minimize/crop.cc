@@ -63,15 +63,18 @@ class Picker {
   void Score(const Tensor& tensor) {
     const Dims& shape = tensor.layout.shape;
     if (ElementCount(shape) > kMostScanned) return;
-    std::vector<std::vector<float>*> along;
-    for (size_t d = 0; d < shape.size(); ++d) along.push_back(&ScoresAlong(shape, d));
+    std::vector<std::vector<float>*> along(shape.size());
+    for (size_t d = 0; d < shape.size(); ++d) along[d] = &ScoresAlong(shape, d);
     Dims index(shape.size());
     for (const Scalar element : ReadElements(tensor)) {
       const float oddity = Oddity(element);
       for (size_t d = 0; d < shape.size(); ++d) {
         (*along[d])[index[d]] = std::max((*along[d])[index[d]], oddity);
       }
-      for (size_t d = shape.size(); d-- > 0 && ++index[d] == shape[d];) index[d] = 0;
+      for (size_t d = shape.size(); d-- > 0;) {
+        if (++index[d] < shape[d]) break;
+        index[d] = 0;
+      }
     }
   }
 
@@ -95,6 +98,7 @@ class Picker {
 
 std::vector<Scalar> Cropped(const Tensor& tensor, const Dims& shape, Picker& picker) {
   std::vector<const Dims*> picks;
+  picks.reserve(shape.size());
   for (size_t d = 0; d < shape.size(); ++d) {
     picks.push_back(&picker.Pick(tensor.layout.shape, d, shape[d]));
   }

@@ -217,7 +217,7 @@ class Clinic {
     };
     ASSIGN_OR_RETURN(const Program instance, complaint_.shrink_instance(first_failing));
     search.Adopt(WithContents(TrialOf(instance)));
-    const absl::Status status =
+    absl::Status status =
         complaint_.keep_instance ? SimplifyValues(search, instance) : absl::OkStatus();
     trigger_->program = finding_.program = search.program();
     finding_.judgement = search.judgement();

@@ -44,8 +44,8 @@ class Assembler {
     for (const Draft::Source& input : draft_.inputs) {
       if (needed_[Position(input.value)] && !AddInput(input)) return std::nullopt;
     }
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-      if (!AddStep(**step)) return std::nullopt;
+    for (size_t i = steps.size(); i-- > 0;) {
+      if (!AddStep(*steps[i])) return std::nullopt;
     }
     ValueIds outputs;
     for (ValueId id : draft_.outputs) {
@@ -63,13 +63,14 @@ class Assembler {
     std::vector<const Draft::Step*> steps;
     for (const ValueId id : draft_.outputs) needed_[Position(id)] = true;
     const auto is_needed = [&](ValueId id) -> bool { return needed_[Position(id)]; };
-    for (auto step = draft_.steps.rbegin(); step != draft_.steps.rend(); ++step) {
+    for (size_t i = draft_.steps.size(); i-- > 0;) {
+      const auto* step = &draft_.steps[i];
       if (step->removed) continue;
       if (!step->pinned && std::none_of(step->results.begin(), step->results.end(), is_needed)) {
         continue;
       }
       for (const ValueId id : UsesOf(*step)) needed_[Position(id)] = true;
-      steps.push_back(&*step);
+      steps.push_back(step);
     }
     return steps;
   }

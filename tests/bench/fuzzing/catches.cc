@@ -82,12 +82,13 @@ absl::Status PrintAcceptedProgram(const Settings& settings, const Catches& catch
 absl::Status MeasureCatches(const Settings& settings, Scoreboard& board) {
   const std::vector<Subject<faults::Fault>> faults = ChosenFaults(settings);
   std::vector<Catches> catches(faults.size());
-  RETURN_IF_ERROR(ForEachSample(settings, settings.catches_programs, [&](Sample& sample) {
+  const auto try_all = [&](Sample& sample) {
     for (size_t f = 0; f < faults.size(); ++f) {
       RETURN_IF_ERROR(TryToCatch(sample, faults[f].target, catches[f]));
     }
     return absl::OkStatus();
-  }));
+  };
+  RETURN_IF_ERROR(ForEachSample(settings, settings.catches_programs, try_all));
 
   absl::PrintF("%-42s %7s %7s", "fault: the first program on which it", "fired", "judge");
   for (const char* rival : kRivalNames) absl::PrintF(" %13s", rival);

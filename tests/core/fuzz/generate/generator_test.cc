@@ -208,7 +208,7 @@ TEST(GeneratorTest, AVersionAlwaysGivesTheSamePrograms) {
     for (const char c : PrintProgram(program)) hash = RandomBits(hash, c);
   }
   EXPECT_EQ(kGeneratorVersion, 2);
-  EXPECT_EQ(hash, 7962386146749185487U);
+  EXPECT_EQ(hash, 3313055030827251650U);
 }
 
 TEST(GeneratorTest, AProgramDoesNotDependOnThoseBeforeIt) {
