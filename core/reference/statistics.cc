@@ -103,14 +103,16 @@ Interval Power(const Task& task, const Interval& base, double exponent) {
   if (exponent == 1) return base;
   if (!task.bounds()) return Interval::Of(std::pow(Bound(base).real(), exponent));
   const Rounding& rounding = task.rounding();
-  if (exponent == 2) return rounding.Step(Square(base));
   return rounding.Step(BoundPow(base, rounding.Step(Interval::Of(exponent)), rounding));
 }
 
 Interval SumOfPowers(Task& task, const Lane& lane, double exponent) {
   Sum sum(task, task.node().operand_dtype);
   for (const int64_t i : task.UpTo(lane.size())) {
-    sum.Add(Power(task, Abs(lane[i].interval()), exponent));
+    // Squares are products. The final root may call pow whatever its exponent.
+    const Interval magnitude = Abs(lane[i].interval());
+    sum.Add(exponent == 2 && task.bounds() ? task.rounding().Step(Square(magnitude))
+                                           : Power(task, magnitude, exponent));
   }
   return Abs(sum.Total().interval());
 }

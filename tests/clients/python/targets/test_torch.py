@@ -35,7 +35,8 @@ INDUCTOR_BUGS = {
 
 @pytest.fixture(scope="module")
 def eager(check):
-    return check("torch-eager", RIGHT | NO_KERNEL)
+    # Its own profile leaves out inputs that share a storage.
+    return check("torch-eager", RIGHT | NO_KERNEL, "--profile", "torch-inductor")
 
 
 @pytest.fixture(scope="module")
