@@ -53,14 +53,15 @@ Expr Power(Expr base, Expr exponent) {
   return Where((exponent < 0) & (Abs(base) != 1), base.Like(0), general);
 }
 
-Expr PowerOfNumber(Expr x, Expr exponent) {
+// A root differs from pow at -0.0 and -inf. PyTorch takes roots of every dtype but f16.
+Expr PowerOfNumber(Expr x, Expr exponent, DType dtype) {
   const double n = exponent.term().constant.ToDouble();
   if (n == 0) return Expand(x.Like(1), x.shape());
   if (n == 1) return x;
   if (n == 2) return x * x;
   if (n == 3) return x * x * x;
-  if (n == 0.5) return Sqrt(x);
-  if (n == -0.5) return 1 / Sqrt(x);
+  if (n == 0.5 && dtype != DType::kF16) return Sqrt(x);
+  if (n == -0.5 && dtype != DType::kF16) return 1 / Sqrt(x);
   if (n == -1 && IsFloat(x.dtype())) return 1 / x;
   if (n == -2 && IsFloat(x.dtype())) return 1 / (x * x);
   return Power(x, exponent);
@@ -206,7 +207,7 @@ Expr ElementwiseLowering::Lower(ElementwiseOp op) const {
     case kRemainder: return Remainder(X(), Divisor());
     case kFmod: return X() % Divisor();
     case kPow: return node_.IsTensor("exponent") ? Power(X(), Get("exponent"))
-                                                 : PowerOfNumber(X(), Get("exponent"));
+                                                 : PowerOfNumber(X(), Get("exponent"), node_.operand_dtype);
     case kAtan2: return Apply(Prim::kAtan2, {X(), Y()});
     case kMaximum: return Max(X(), Y());
     case kMinimum: return Min(X(), Y());

@@ -98,6 +98,12 @@ TEST(CpuTest, GivesTheSameBitsOnAnyNumberOfThreads) {
   }
 }
 
+TEST(CpuTest, TakesHalfPowersAsRootsExceptInF16) {
+  EXPECT_EQ(FirstElement("return input(f32, [1], data=[-0.0]) ** 0.5"), Scalar::Float(-0.0));
+  EXPECT_EQ(FirstElement("return input(f16, [1], data=[-0.0]) ** 0.5"), Scalar::Float(0.0));
+  EXPECT_EQ(FirstElement("return input(f16, [1], data=[-inf]) ** -0.5"), Scalar::Float(0.0));
+}
+
 TEST(CpuTest, SumsInBlocks) {
   // One f32 accumulator for each lane would be off by several percent.
   EXPECT_NEAR(FirstElement("return full([1], 0.1).expand(300000000).sum()").ToDouble(), 3e7, 300);
