@@ -69,8 +69,10 @@ def check(
         if precision is not None:
             options["profile"] = folder / "precision.toml"
             (folder / "precision.toml").write_text(precision.profile(), encoding="utf-8")
-        flags = {"programs": programs, "seed": seed, "keep_template": True, "out": folder / "out"}
-        outcome = _fuzz(target, file_of(template, folder), {**flags, **options}, folder)
+        flags: dict[str, Option] = {"programs": programs, "seed": seed, "out": folder / "out"}
+        outcome = _fuzz(
+            target, file_of(template, folder), {**flags, **options, "keep_template": True}, folder
+        )
     if isinstance(outcome, Finding):
         raise AssertionError(_explain(outcome, target.description, framework))
     if outcome["unsupported"] == outcome["programs"]:

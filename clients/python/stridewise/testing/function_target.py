@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import signal
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from stridewise.arrays import as_array, dtype_name, packed
@@ -80,9 +81,10 @@ class FunctionTarget(Backend):
             array = packed(as_array(result))
             dtype = DType(dtype_name(array))
             due = program.outputs[i] if i < len(program.outputs) else None
+            output = Output(dtype, array.shape, array.tobytes())
             if due and due.dtype.value == f"q{dtype.value}":
-                quantized = {"scale": due.scale, "zero_point": due.zero_point}
-                outputs.append(Output(due.dtype, array.shape, array.tobytes(), **quantized))
-            else:
-                outputs.append(Output(dtype, array.shape, array.tobytes()))
+                output = replace(
+                    output, dtype=due.dtype, scale=due.scale, zero_point=due.zero_point
+                )
+            outputs.append(output)
         return Answer(outputs, [storage.tobytes() for storage in arguments.read_storages()])
