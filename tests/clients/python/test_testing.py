@@ -74,6 +74,11 @@ def test_a_stated_precision_admits_just_that():
         check(rough_exp, moderate, precision=Precision(op_ulps={"tanh": 200}))
 
 
+def test_a_quantized_tensor_crosses_as_its_integers():
+    template = "return relu(input(qi8, [dim(1, 9)], scale=0.5, zero_point=3))"
+    assert check(lambda q: np.maximum(q, 3), template, programs=10).programs == 10
+
+
 def test_declining_every_case_is_no_pass():
     def declines(x):
         raise NotImplementedError

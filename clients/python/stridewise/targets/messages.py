@@ -30,9 +30,13 @@ class Output:
     strides: Sequence[int] = ()
     offset: int = 0
     storage: int = 0
+    scale: float | None = None
+    zero_point: int | None = None
 
     def to_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = {"dtype": self.dtype.value, "shape": list(self.shape)}
+        if self.dtype.is_quantized:
+            fields |= {"scale": self.scale, "zero_point": self.zero_point}
         if self.data is not None:
             return fields | {"data": _base64(self.data)}
         place = {"strides": list(self.strides), "offset": self.offset, "storage": self.storage}

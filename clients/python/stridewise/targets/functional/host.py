@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import ml_dtypes
@@ -31,17 +30,6 @@ NUMPY_DTYPES: dict[DType, np.dtype[Any]] = {
 _DTYPES = {numpy: dtype for dtype, numpy in NUMPY_DTYPES.items()}
 
 MISFIT = "a result has the wrong dtype or shape"
-
-
-@dataclass(frozen=True)
-class _QuantizedOutput(Output):
-    """A framework gives only the integers. What they stand for is as the program says."""
-
-    scale: float | None = None
-    zero_point: int | None = None
-
-    def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {"scale": self.scale, "zero_point": self.zero_point}
 
 
 def arguments(function: Function, run: Run) -> list[Array]:
@@ -82,7 +70,8 @@ def _output(tensor: Tensor, array: Array) -> Output:
         raise ValueError(MISFIT)
     dtype, data = _DTYPES[array.dtype], array.tobytes()
     if tensor.dtype.is_quantized and dtype is stored(tensor.dtype):
-        return _QuantizedOutput(
+        # A framework gives only the integers. What they stand for is as the program says.
+        return Output(
             tensor.dtype, array.shape, data, scale=tensor.scale, zero_point=tensor.zero_point
         )
     return Output(dtype, array.shape, data)
