@@ -53,7 +53,10 @@ void Terms::Count(const Interval& term) {
 }
 
 Interval BoundSum(const Terms& terms, SumOrder order, const Rounding& rounding) {
-  if (terms.count == 0) return {-0.0, 0.0};
+  // The count of a dot product's nonzero terms is only an upper bound.
+  const bool are_zeros =
+      terms.positive == 0 && terms.negative == 0 && terms.real.lo == 0 && terms.real.hi == 0;
+  if (terms.count == 0 || are_zeros) return {-0.0, 0.0};
   if (IsExact(terms, rounding)) return rounding.Step(terms.real);
   if (!std::isfinite(terms.positive + terms.negative)) return Interval::Anything();
 

@@ -67,6 +67,7 @@ std::vector<Claim> Claims() {
       {one + "return exp(x)", {2.7183}, false, false},
       // Two calls of pow, each 7 ulp off.
       {one + "return vector_norm(x[None] * 43, 0.5)", {43.000065}, false, true},
+      {one + "return stack([-x, x * 0]) @ stack([x * 0, -x])", {-0.0}, true, true},
       {one + "return x / 3", {0.33333331}, false, true},
       {one + "return -(x - x)", {0.0}, false, true},
       {one + "return x * 1e-40", {0.0}, false, true},
