@@ -42,7 +42,10 @@ long double TrueValue(ElementwiseOp op, long double a, long double b) {
     case Code::kTanh: return std::tanh(a);
     case Code::kErf: return std::erf(a);
     case Code::kAtan2: return std::atan2(a, b);
-    default: return std::pow(a, b);
+    // glibc's powl(-inf, -0x1p63) is inf, where C prescribes 0.
+    default:
+      return std::isinf(a) ? std::pow(static_cast<double>(a), static_cast<double>(b))
+                           : std::pow(a, b);
   }
   // clang-format on
 }
