@@ -164,11 +164,12 @@ constexpr FloatRule kSubScaled = {
     [](Reals x, DType) { return x.a - (x.c * x.b); },
     [](Intervals x, const Rounding& r) { return x.a - r.Step(x.c * x.b); }};
 
-constexpr FloatRule kAddcmul = {
-    [](Reals x, DType) { return x.a + (x.d * x.b * x.c); },
-    [](Intervals x, const Rounding& r) {
-      return x.a + r.Step(Hull(r.Step(x.d * x.b) * x.c, x.d * r.Step(x.b * x.c)));
-    }};
+constexpr FloatRule kAddcmul = {[](Reals x, DType) { return x.a + (x.d * x.b * x.c); },
+                                [](Intervals x, const Rounding& r) {
+                                  const Interval scaled_first =
+                                      Hull(r.Step(x.d * x.b) * x.c, r.Step(x.d * x.c) * x.b);
+                                  return x.a + r.Step(Hull(scaled_first, x.d * r.Step(x.b * x.c)));
+                                }};
 
 // From the nearer end, or from either.
 constexpr FloatRule kLerp = {

@@ -74,15 +74,19 @@ class Reduction {
     return task_.rounding().OrIgnored(x.interval(), pick == Larger ? -kInfinity : kInfinity);
   }
 
+  // `a > b ? a : b` does not just ignore a NaN, but may lose to it all that came before.
+  Bound Extreme(Pick pick, const Lane& lane) const {
+    Bound extreme = lane[0];
+    for (const int64_t i : task_.UpTo(lane.size())) extreme = pick(extreme, lane[i]);
+    if (!extreme.is_float() || !extreme.interval().nan) return extreme;
+    Interval any = Candidate(pick, Interval::Of(kNan)).interval();
+    if (!any.has_numbers()) return extreme;
+    for (const int64_t i : task_.UpTo(lane.size())) any = Hull(any, lane[i].interval());
+    return any;
+  }
+
   void ReduceByPicking(Pick pick, int result = 0) {
-    Reduce(
-        [&](const Lane& lane) {
-          Bound extreme = Candidate(pick, lane[0]);
-          for (const int64_t i : task_.UpTo(lane.size()))
-            extreme = pick(extreme, Candidate(pick, lane[i]));
-          return extreme;
-        },
-        result);
+    Reduce([&](const Lane& lane) { return Extreme(pick, lane); }, result);
   }
 
   void ScanByPicking(Pick pick) {

@@ -8,19 +8,28 @@
 namespace stridewise::reference {
 namespace {
 
+// Not far above this, exp overflows in f32.
+constexpr double kLargestExponent = 64;
+
 // A lane's exponentials, measured from the most that its maximum may be. An implementation measures
 // them from its own maximum; that changes every one by the same factor, which cancels.
 class Exponentials {
  public:
   Exponentials(Task& task, const Lane& lane) : task_(task) {
     for (const int64_t i : task.UpTo(lane.size())) max_ = Maximum(max_, lane[i].interval());
-    if (!max_.is_bounded()) return;
+    if (!is_bounded()) return;
     Sum sum(task, task.node().operand_dtype);
     for (const int64_t i : task.UpTo(lane.size())) sum.Add(Term(lane[i].interval()));
     sum_ = sum.Total().interval();
   }
 
   const Interval& max() const { return max_; }
+
+  // A fused kernel may take the maximum from rounded values, and subtract it from unrounded ones.
+  bool is_bounded() const {
+    return max_.is_bounded() &&
+           !(max_.hi - max_.lo > kLargestExponent && task_.rounding().accuracy().may_skip_rounding);
+  }
 
   // Where the maximum may be infinite, x - max may be NaN, and so may everything after it.
   Interval Unbounded() const {
@@ -88,7 +97,7 @@ class Exponentials {
 template <typename Function>
 void MapLane(Task& task, const Lane& lane, const Lane& result, Function function) {
   const Exponentials exponentials(task, lane);
-  const bool is_bounded = exponentials.max().is_bounded();
+  const bool is_bounded = exponentials.is_bounded();
   for (const int64_t i : task.UpTo(lane.size())) {
     result.Set(
         i, is_bounded ? (exponentials.*function)(lane[i].interval()) : exponentials.Unbounded());
@@ -100,7 +109,7 @@ void MapLane(Task& task, const Lane& lane, const Lane& result, Function function
 Interval LogSumExp(Task& task, const Lane& lane) {
   const Exponentials exponentials(task, lane);
   const Interval& max = exponentials.max();
-  if (max.is_bounded()) return exponentials.LogSum();
+  if (exponentials.is_bounded()) return exponentials.LogSum();
   return max.lo < max.hi ? Interval::Anything() : max;
 }
 

@@ -15,9 +15,10 @@
 namespace stridewise {
 namespace {
 
-// Those from kFirstNumberVariable on stand for numbers alone.
-constexpr std::array<const char*, 6> kRewriteVariables = {"a", "b", "c", "d", "k1", "k2"};
+// Those from kFirstNumberVariable on stand for numbers alone, and the last for a bool tensor.
+constexpr auto kRewriteVariables = std::to_array({"a", "b", "c", "d", "k1", "k2", "m"});
 constexpr size_t kFirstNumberVariable = 4;
+constexpr size_t kMaskVariable = kRewriteVariables.size() - 1;
 
 size_t IndexOf(ValueId id) { return static_cast<size_t>(id); }
 
@@ -36,7 +37,10 @@ bool Mentions(const Program& side, ValueId variable) {
 
 absl::StatusOr<Program> ParseSide(absl::string_view expression) {
   std::string text;
-  for (const char* name : kRewriteVariables) absl::StrAppend(&text, name, " = input(f32, [1])\n");
+  for (size_t v = 0; v < kRewriteVariables.size(); ++v) {
+    absl::StrAppend(&text, kRewriteVariables[v], " = input(", v == kMaskVariable ? "bool" : "f32",
+                    ", [1, 1])\n");
+  }
   absl::StrAppend(&text, "return ", absl::StripAsciiWhitespace(expression));
   absl::StatusOr<Program> side = ParseProgram(text, {.file_name = "rewrite"});
   if (!side.ok()) {
@@ -46,14 +50,29 @@ absl::StatusOr<Program> ParseSide(absl::string_view expression) {
     return Invalid(parts.second.substr(0, parts.second.find('\n')));
   }
   const auto is_arithmetic = [&](const Node& node) {
-    return std::holds_alternative<ElementwiseOp>(node.op->code) && !node.aliases &&
-           node.write == WriteMode::kNone && IsFloat((*side)[node.results[0]].dtype);
+    return (std::holds_alternative<ElementwiseOp>(node.op->code) ||
+            std::holds_alternative<MatmulOp>(node.op->code)) &&
+           !node.aliases && node.write == WriteMode::kNone &&
+           IsFloat((*side)[node.results[0]].dtype);
   };
   if (side->outputs.size() != 1 || side->inputs.size() != kRewriteVariables.size() ||
       !absl::c_all_of(side->nodes, is_arithmetic)) {
-    return Invalid("each side of a rewrite is one expression of elementwise ops on floats");
+    return Invalid(
+        "each side of a rewrite is one expression of elementwise ops and products on floats");
   }
   return side;
+}
+
+// Whether it is matmul, or one of its special cases.
+bool IsProduct(const Node& node) {
+  using enum MatmulOp;
+  return absl::c_linear_search(std::to_array<OpCode>({kMatmul, kMm, kBmm, kMv, kDot}),
+                               node.op->code);
+}
+
+bool Commutes(const Node& node) {
+  if (node.op->code == OpCode(ElementwiseOp::kMul)) return true;
+  return node.op->code == OpCode(ElementwiseOp::kAdd) && node.Number("alpha").ToDouble() == 1;
 }
 
 // An argument of the node at `reader`, as it is when that node runs.
@@ -103,7 +122,10 @@ class Matcher {
       if (!writer || !AreAlike(program_.nodes[*writer].results[0], id)) return std::nullopt;
       const Node& node = program_.nodes[*writer];
       const bool overwrites = node.op->code == OpCode(WriteOp::kCopy) && node.IsTensor("src");
-      if (!overwrites && node.op->code != OpCode(ViewOp::kClone)) return writer;
+      const bool copies = node.op->code == OpCode(ViewOp::kClone) ||
+                          (node.op->code == OpCode(ElementwiseOp::kTo) &&
+                           program_[node.Operand("input")].dtype == program_[id].dtype);
+      if (!overwrites && !copies) return writer;
       id = node.Operand(overwrites ? "src" : "input");
       reader = *writer;
     }
@@ -117,12 +139,29 @@ class Matcher {
            LastWriter(*first, a.reader) == LastWriter(*second, b.reader);
   }
 
+  // The bool tensor that is read, as it is or through a cast.
+  std::optional<Reading> AsMask(const Reading& reading) const {
+    const auto* id = std::get_if<ValueId>(&reading.arg);
+    if (id == nullptr) return std::nullopt;
+    if (program_[*id].dtype == DType::kBool) return reading;
+    const std::optional<size_t> maker = Maker(*id, reading.reader);
+    if (!maker || program_.nodes[*maker].op->code != OpCode(ElementwiseOp::kTo))
+      return std::nullopt;
+    return AsMask({program_.nodes[*maker]["input"], *maker});
+  }
+
   bool MatchVariable(ValueId variable, const Reading& reading) {
-    const bool takes_tensors = IndexOf(variable) < kFirstNumberVariable;
-    if (!std::holds_alternative<Scalar>(reading.arg) &&
-        !(takes_tensors && std::holds_alternative<ValueId>(reading.arg))) {
-      return false;
+    if (IndexOf(variable) == kMaskVariable) {
+      const std::optional<Reading> mask = AsMask(reading);
+      return mask && Bind(variable, *mask);
     }
+    const bool takes_tensors = IndexOf(variable) < kFirstNumberVariable;
+    return (std::holds_alternative<Scalar>(reading.arg) ||
+            (takes_tensors && std::holds_alternative<ValueId>(reading.arg))) &&
+           Bind(variable, reading);
+  }
+
+  bool Bind(ValueId variable, const Reading& reading) {
     std::optional<Reading>& bound = site_.variables[IndexOf(variable)];
     if (bound) return AreEqual(*bound, reading);
     bound = reading;
@@ -144,11 +183,19 @@ class Matcher {
 
   bool MatchNode(const Node& pattern, size_t position) {
     const Node& node = program_.nodes[position];
-    if (node.op != pattern.op || !IsFloat(node.operand_dtype)) return false;
-    for (size_t i = 0; i < node.args.size(); ++i) {
-      if (!MatchArg(pattern.args[i], {node.args[i], position})) return false;
+    const bool is_same = node.op == pattern.op || (IsProduct(node) && IsProduct(pattern));
+    if (!is_same || !IsFloat(node.operand_dtype)) return false;
+    const Site before = site_;
+    for (const bool swapped : {false, true}) {
+      if (swapped && !Commutes(node)) break;
+      site_ = before;
+      bool matches = true;
+      for (size_t i = 0; i < node.args.size() && matches; ++i) {
+        matches = MatchArg(pattern.args[i], {node.args[swapped && i < 2 ? 1 - i : i], position});
+      }
+      if (matches) return true;
     }
-    return true;
+    return false;
   }
 
   const Program& program_;
@@ -167,6 +214,30 @@ absl::Status AddRenamed(const Node& node, std::vector<ValueId>& names, ProgramBu
   }
   ASSIGN_OR_RETURN(const ValueIds results, builder.Add(std::move(bound), node.origin));
   for (size_t i = 0; i < results.size(); ++i) names[IndexOf(node.results[i])] = results[i];
+  return absl::OkStatus();
+}
+
+// Adds the addmm of a right side, whose operands may have any ranks that fold into matrices.
+absl::Status AddFolded(const Node& node, std::vector<ValueId>& names, ProgramBuilder& builder) {
+  const auto apply = [&](absl::string_view op, ValueId id, const Dims& sizes) {
+    return builder.Apply(op, {id, sizes});
+  };
+  ValueIds operands = node.AllOperands();
+  for (ValueId& id : operands) id = names[IndexOf(id)];
+  ASSIGN_OR_RETURN(const ValueIds product, builder.Apply("matmul", {operands[1], operands[2]}));
+  const Dims shape = builder.program()[product[0]].layout.shape;
+  const Dims right = builder.program()[operands[2]].layout.shape;
+  if (right.size() > 2) return Invalid("a batch of products does not fold");
+  const int64_t columns = right.size() == 2 ? right[1] : 1;
+  ASSIGN_OR_RETURN(const ValueIds spread, apply("expand", operands[0], shape));
+  ASSIGN_OR_RETURN(const ValueIds c, apply("reshape", spread[0], {-1, columns}));
+  ASSIGN_OR_RETURN(const ValueIds a, apply("reshape", operands[1], {-1, right[0]}));
+  ASSIGN_OR_RETURN(const ValueIds b, apply("reshape", operands[2], {-1, columns}));
+  ASSIGN_OR_RETURN(const ValueIds sum,
+                   builder.Apply("addmm", {c[0], a[0], b[0]},
+                                 {{"beta", node["beta"]}, {"alpha", node["alpha"]}}));
+  ASSIGN_OR_RETURN(const ValueIds result, apply("reshape", sum[0], shape));
+  names[IndexOf(node.results[0])] = result[0];
   return absl::OkStatus();
 }
 
@@ -199,14 +270,17 @@ absl::StatusOr<Rewritten> RewriteAt(const Program& program, const Site& site) {
     for (size_t v = 0; v < site.variables.size(); ++v) {
       const std::optional<Reading>& reading = site.variables[v];
       if (!reading || reading->reader != i) continue;
-      ASSIGN_OR_RETURN(const ValueIds copy,
-                       Snapshot(reading->arg, root.operand_dtype, names, builder));
+      const DType dtype = v == kMaskVariable ? DType::kBool : root.operand_dtype;
+      ASSIGN_OR_RETURN(const ValueIds copy, Snapshot(reading->arg, dtype, names, builder));
       names_in_side[v] = copy[0];
     }
     RETURN_IF_ERROR(AddRenamed(program.nodes[i], names, builder));
     if (i != site.root) continue;
     next_root = builder.program().nodes.size();
-    for (const Node& node : to.nodes) RETURN_IF_ERROR(AddRenamed(node, names_in_side, builder));
+    for (const Node& node : to.nodes) {
+      const bool folds = node.op->code == OpCode(MatmulOp::kAddmm);
+      RETURN_IF_ERROR((folds ? AddFolded : AddRenamed)(node, names_in_side, builder));
+    }
     const std::array<Arg, 2> ends = {names[IndexOf(root.results[0])],
                                      names_in_side[IndexOf(to.outputs[0])]};
     RETURN_IF_ERROR(builder.Apply("copy_", ends).status());

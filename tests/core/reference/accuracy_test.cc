@@ -25,13 +25,13 @@ std::string Accepted(const std::string& text, const Accuracy& accuracy) {
   return absl::StrJoin(bounds, "; ");
 }
 
-TEST(AccuracyTest, AnOpThatDropsNanStillFindsTheExtremeOfTheNumbers) {
+TEST(AccuracyTest, AnOpThatDropsNanIsFreeOnlyWhereThereIsOne) {
   const std::string x = "x = input(f32, [3, 3], data=[nan, 1, 2, 2, nan, 1, 1, 2, 0])\nreturn ";
   const Accuracy drops{.nan_dropping_ops = {ReductionOp::kAmax, ReductionOp::kArgmin,
                                             ReductionOp::kCummin, ElementwiseOp::kRelu,
                                             ElementwiseOp::kMinimum, ElementwiseOp::kClamp}};
   EXPECT_EQ(Accepted(x + "amax(x, [1])", {}), "nan; nan; 2.0");
-  EXPECT_EQ(Accepted(x + "amax(x, [1])", drops), "2.0 or nan; 2.0 or nan; 2.0");
+  EXPECT_EQ(Accepted(x + "amax(x, [1])", drops), "[-inf, 2.0] or nan; [-inf, 2.0] or nan; 2.0");
   EXPECT_EQ(Accepted(x + "amin(x, [1])", drops), "nan; nan; 0.0");
   EXPECT_EQ(Accepted(x + "argmin(x, 1)", {}), "0; 1; 2");
   EXPECT_EQ(Accepted(x + "argmin(x, 1)", drops), "[0, 1]; [1, 2]; 2");

@@ -29,6 +29,16 @@ TEST(RewriteTest, MatchesOnlyWhatThePatternSays) {
   EXPECT_EQ(CountRewritten(fold, "y + 2"), 1);
   EXPECT_EQ(CountRewritten(fold, "y + x"), 0);
   EXPECT_EQ(CountRewritten(fold, "add(y, 2, alpha=3)"), 0);
+  EXPECT_EQ(CountRewritten(fold, "2 + y"), 1);
+
+  const std::string mask = "a * m -> where(m, a, 0.0)";
+  EXPECT_EQ(CountRewritten(mask, "(y > 0) * x"), 1);
+  EXPECT_EQ(CountRewritten(mask, "x * n.to(f32)"), 0);
+
+  const std::string bias = "a @ b + c -> addmm(c, a, b)";
+  EXPECT_EQ(CountRewritten(bias, "mv(x, y[0]) + y[1]"), 1);
+  EXPECT_EQ(CountRewritten(bias, "y + x[None] @ y"), 1);
+  EXPECT_EQ(CountRewritten(bias, "x @ y[None] + y"), 0);
 }
 
 TEST(RewriteTest, GivesEachChoiceOfPlacesOnce) {
