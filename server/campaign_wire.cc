@@ -29,9 +29,10 @@ absl::Status DecodeWeights(const v1::GeneratorOptions& message, GeneratorOptions
 }
 
 absl::StatusOr<GeneratorOptions> DecodeGeneratorOptions(const v1::GeneratorOptions& message,
-                                                        const Support& support) {
+                                                        const Profile& profile) {
   GeneratorOptions options;
-  options.support = support;
+  options.support = profile.support;
+  options.large_percent = profile.large_percent;
   options.ops.assign(message.ops().begin(), message.ops().end());
   for (const std::string& name : message.dtypes()) {
     ASSIGN_OR_RETURN(options.dtypes.emplace_back(), wire::DecodeDType(name));
@@ -77,7 +78,7 @@ absl::StatusOr<Block> DecodeBlock(const v1::Block& message, const Profile& profi
   }
   Block block{.seed = message.seed(), .begin = message.begin(), .end = message.end()};
   block.step = std::max<int64_t>(message.step(), 1);
-  ASSIGN_OR_RETURN(block.options, DecodeGeneratorOptions(message.options(), profile.support));
+  ASSIGN_OR_RETURN(block.options, DecodeGeneratorOptions(message.options(), profile));
   if (message.has_template_file()) {
     const v1::SourceFile& file = message.template_file();
     ASSIGN_OR_RETURN(

@@ -15,8 +15,10 @@ namespace {
 using Clock = StopToken::Clock;
 
 constexpr int kLargestBatch = 4096;
-// How long past its duration a block goes on minimizing.
-constexpr std::chrono::seconds kGrace(5);
+// Past its duration a block goes on minimizing for as long as a few batches take, within limits.
+constexpr int kBatchesOfGrace = 4;
+constexpr Clock::duration kLeastGrace = std::chrono::seconds(5);
+constexpr Clock::duration kMostGrace = std::chrono::seconds(60);
 
 // When steering, a program is drawn up to this many times, from indices that no block reaches. One
 // in kUnsteeredOneIn is left alone, so that other bugs in the same ops can still be found.
@@ -74,7 +76,7 @@ class BlockRun {
     // A duration of centuries would overflow the clock.
     const auto longest = std::chrono::duration_cast<std::chrono::milliseconds>(
         (Clock::time_point::max() - start_) / 2);
-    if (block.duration) deadline_ = start_ + std::min(*block.duration, longest) + kGrace;
+    if (block.duration) end_ = start_ + std::min(*block.duration, longest);
   }
 
   absl::StatusOr<CampaignSummary> Run() && {
@@ -82,8 +84,13 @@ class BlockRun {
     const int64_t count =
         block_.begin == block_.end ? 0 : ((block_.end - block_.begin - 1) / block_.step) + 1;
     while (summary_.programs < count) {
+      const Clock::time_point begun = Clock::now();
       ASSIGN_OR_RETURN(const Batch batch,
                        RunBatch(std::min<int64_t>(block_.batch_size, count - summary_.programs)));
+      if (block_.duration) {
+        deadline_ = std::max(end_, Clock::now()) +
+                    std::clamp(kBatchesOfGrace * (Clock::now() - begun), kLeastGrace, kMostGrace);
+      }
       RETURN_IF_ERROR(Account(batch));
       const std::chrono::duration<double> elapsed = Clock::now() - start_;
       summary_.seconds = elapsed.count();
@@ -132,12 +139,20 @@ class BlockRun {
   // Adds the programs to the summary in order. Out of time, it ends before a failure that would
   // have to be minimized, unless that is the batch's first.
   absl::Status Account(const Batch& batch) {
-    std::vector<size_t> failed;  // The first trial that fails, of each program that has one.
-    std::vector<minimize::Suspect> suspects;
+    // Of each program that fails, the first trial that does so plainly, or else at all.
+    std::vector<size_t> failed;
     for (size_t i = 0; i < batch.trials.size(); ++i) {
-      if (!IsFailure(batch.judgements[i].verdict)) continue;
-      if (!failed.empty() && failed.back() / batch.sets == i / batch.sets) continue;
-      failed.push_back(i);
+      const Judgement& judgement = batch.judgements[i];
+      if (!IsFailure(judgement.verdict)) continue;
+      if (failed.empty() || failed.back() / batch.sets != i / batch.sets) {
+        failed.push_back(i);
+      } else if (batch.judgements[failed.back()].is_subtle && !judgement.is_subtle) {
+        failed.back() = i;
+      }
+    }
+    std::vector<minimize::Suspect> suspects;
+    suspects.reserve(failed.size());
+    for (const size_t i : failed) {
       suspects.push_back(
           {minimize::WithContents(batch.trials[i]), minimize::SymptomOf(batch.judgements[i])});
     }
@@ -148,7 +163,7 @@ class BlockRun {
     size_t settled = 0;
     for (size_t i = 0; i < batch.programs.size(); ++i) {
       if (settled < failed.size() && failed[settled] / batch.sets == i) {
-        if (settled > 0 && !open[settled]->id && Clock::now() >= deadline_) break;
+        if (settled > 0 && !open[settled]->id && Clock::now() >= end_) break;
         RETURN_IF_ERROR(Report(batch, failed[settled], absl::MakeSpan(open).subspan(settled)));
         ++settled;
       }
@@ -196,6 +211,7 @@ class BlockRun {
   const minimize::Examiner& examiner_;
   const CampaignObserver& observer_;
   const Clock::time_point start_ = Clock::now();
+  Clock::time_point end_ = Clock::time_point::max();
   Clock::time_point deadline_ = Clock::time_point::max();  // Of minimizing.
   minimize::Triage triage_;
   CampaignSummary summary_;
@@ -211,6 +227,7 @@ absl::StatusOr<CampaignSummary> RunBlock(const Block& block, const Profile& prof
   if (!block.user_template) {
     GeneratorOptions options = block.options;
     options.support = profile.support;
+    options.large_percent = profile.large_percent;
     ASSIGN_OR_RETURN(generator, Generator::Make(std::move(options)));
   }
   const minimize::Examiner examiner{target, profile, allocator, stop};

@@ -12,6 +12,7 @@
 #include "core/reference/effort.h"
 #include "core/reference/oracle.h"
 #include "core/reference/ordering.h"
+#include "core/reference/rounding.h"
 #include "core/status/macros.h"
 
 namespace stridewise {
@@ -40,6 +41,15 @@ AcceptedValues ValuesIn(const reference::Bound& bound, DType dtype) {
   const reference::Interval x = bound.interval();
   if (!x.has_numbers()) return {.dtype = dtype, .nan = true};
   return {dtype, Scalar::Float(x.lo), Scalar::Float(x.hi), x.nan};
+}
+
+bool IsNearMiss(Scalar value, const reference::Bound& accepted, DType dtype) {
+  if (!accepted.is_float()) return false;
+  const reference::Interval x = accepted.interval();
+  if (!x.is_bounded()) return false;
+  const double ulps = SizeOf(dtype) == 2 ? 4 : 8192;
+  const double margin = ulps * reference::Ulp(x.largest_magnitude(), dtype);
+  return value.ToDouble() >= x.lo - margin && value.ToDouble() <= x.hi + margin;
 }
 
 // Compares the values of an answer whose metadata is right with what the oracle accepts.
@@ -98,7 +108,11 @@ class ValueCheck {
       return !accepted[i].Contains(value) && !PassesForZero(value, accepted[i], actual.dtype());
     };
     for (const int64_t i : effort_.UpTo(accepted.size())) {
-      if (!is_wrong(i) || judgement_.bad_elements++ > 0) continue;
+      if (!is_wrong(i)) continue;
+      const bool is_first = judgement_.bad_elements++ == 0;
+      judgement_.is_subtle = (is_first || judgement_.is_subtle) &&
+                             IsNearMiss(actual[i].member(), accepted[i], actual.dtype());
+      if (!is_first) continue;
       Reject(actual, i, ToString(accepted[i], accepted.dtype()), where, is_wrong);
       judgement_.first_bad->values = ValuesIn(accepted[i], accepted.dtype());
     }

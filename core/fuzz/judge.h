@@ -60,6 +60,8 @@ struct Judgement {
   // How sharp the check was. Empty if no element was judged.
   Tightness tightness;
   std::optional<WrongMap> wrong_map;  // Of the tensor that holds `first_bad`.
+  // Whether every wrong element is so near its interval that a reader might take it for rounding.
+  bool is_subtle = false;
 };
 
 // A wrong result passes if the program gives it under the profile's rewrites.

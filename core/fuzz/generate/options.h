@@ -23,6 +23,8 @@ struct GeneratorOptions {
   int max_rank = 8;
   // Bounds every tensor. Most programs stay far below.
   int64_t max_elements = 100'000;
+  // This many programs in a hundred have thousands of elements, on top of the usual few.
+  int large_percent = 0;
 
   // Each multiplies the usual chance of what it names, and 0 excludes that.
   std::map<std::string, double> op_weights;  // By op or family.

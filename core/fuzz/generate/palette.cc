@@ -63,13 +63,17 @@ struct SizeTier {
 };
 
 SizeTier DrawSizeTier(const Menu& menu, int rank, Random& random) {
-  const int64_t per_mille = random.Between(0, 999);
+  constexpr int64_t kLargePerMille = 14;
+  const int more = menu.options.large_percent;
+  const bool is_large = more > 0 && random.Percent(more);
+  const int64_t per_mille =
+      is_large ? random.Between(3, kLargePerMille - 1) : random.Between(0, 999);
   if (per_mille < 5) {
     int64_t width = 32'768;
     while (width * 8 <= menu.max_elements && random.Percent(60)) width *= 2;
     return {1, width, menu.max_elements};
   }
-  if (per_mille < 14) return {1, 4096, 17'000};
+  if (per_mille < kLargePerMille) return {1, 4096, 17'000};
   if (per_mille < 50) return {1, random.OneOf({128, 128, 256, 256, 512, 1024, 2048}), 6200};
   if (rank > 4) return per_mille < 200 ? SizeTier{3, 4, 6200} : SizeTier{1, 4, 2000};
   if (per_mille < 104) return {3, random.OneOf({8, 16, 16, 16, 32}), 6200};

@@ -15,6 +15,7 @@ namespace {
 
 // How often a program is run that has passed once, and each candidate of a flaky failure.
 constexpr int kFlakyRuns = 8;
+constexpr int kMostCallsPerCall = 3;
 // Programs that are heavier than this are rerun as seldom as a crash is.
 constexpr int64_t kHeavyProgram = int64_t{1} << 20U;
 
@@ -33,6 +34,11 @@ class Clinic {
  public:
   Clinic(const Examiner& examiner, const Complaint& complaint)
       : examiner_(examiner), complaint_(complaint), budget_{.deadline = complaint.deadline} {
+    if (const int cap = examiner.profile.candidates_per_call; cap > 0) {
+      // Calls that are cut smaller must be more.
+      budget_.calls *= std::clamp(budget_.candidates_per_call / cap, 1, kMostCallsPerCall);
+      budget_.candidates_per_call = cap;
+    }
     finding_.program = finding_.original = WithContents(complaint.batch[complaint.position]);
     finding_.judgement = finding_.original_judgement = complaint.judgement;
   }
@@ -135,12 +141,13 @@ class Clinic {
     return status;
   }
 
-  // Goes over to a node that is wrong alone, among those without which the failure goes.
-  absl::Status SeekCause() {
-    Search search(examiner_, finding_.program, finding_.judgement, budget_);
-    RETURN_IF_ERROR(Shorten(search));
-    finding_.program = search.program();
+  // Shortens the program. If a node without which the failure goes is wrong alone in another way,
+  // goes over to that node, and returns true.
+  absl::StatusOr<bool> SeekCause(Search& search) {
+    const absl::Status status = Shorten(search);
+    trigger_->program = finding_.program = search.program();
     finding_.judgement = search.judgement();
+    RETURN_IF_ERROR(status);
     const size_t count = search.program().nodes.size();
     Cutter cutter(search.program(), examiner_);
     std::vector<Program> nodes;
@@ -151,21 +158,25 @@ class Clinic {
     std::transform(nodes.begin(), nodes.end(), trials.begin(), TrialOf);
     ASSIGN_OR_RETURN(const std::vector<Judgement> judgements, examiner_.Examine(trials));
     for (size_t i = 0; i < nodes.size(); ++i) {
-      if (judgements[i].verdict != Verdict::kWrongResult) continue;
+      const Verdict verdict = judgements[i].verdict;
+      if (verdict != Verdict::kWrongResult && verdict != Verdict::kWrongMetadata) continue;
+      if (judgements[i].is_subtle && search.symptom().verdict == Verdict::kWrongResult) continue;
       finding_.program = std::move(nodes[i]);
       finding_.judgement = judgements[i];
-      break;
+      return true;
     }
-    return absl::OkStatus();
+    return false;
   }
 
   absl::Status MinimizeFreely() {
     const Finding start = finding_;
-    const Verdict verdict = start.judgement.verdict;
-    if (complaint_.seeks_cause && (verdict == Verdict::kError || verdict == Verdict::kCrash)) {
-      RETURN_IF_ERROR(SeekCause());
+    Search search(examiner_, start.program, start.judgement, budget_);
+    bool has_moved = false;
+    if (complaint_.seeks_cause && start.judgement.verdict != Verdict::kHang) {
+      ASSIGN_OR_RETURN(has_moved, SeekCause(search));
     }
-    ASSIGN_OR_RETURN(bool holds, MinimizeFrom(finding_.program, finding_.judgement));
+    ASSIGN_OR_RETURN(bool holds, has_moved ? MinimizeFrom(finding_.program, finding_.judgement)
+                                           : Conclude(search));
     if (holds && finding_.reproduced < finding_.reruns && budget_.repeats == 1) {
       // Candidates have passed by chance.
       budget_.repeats = kFlakyRuns;
@@ -182,9 +193,13 @@ class Clinic {
     return absl::OkStatus();
   }
 
-  // Returns whether the minimized program fails again.
   absl::StatusOr<bool> MinimizeFrom(const Program& program, const Judgement& judgement) {
     Search search(examiner_, program, judgement, budget_);
+    return Conclude(search);
+  }
+
+  // Minimizes, and returns whether the result fails again.
+  absl::StatusOr<bool> Conclude(Search& search) {
     const absl::Status status = Minimize(search, complaint_.is_reported, trigger_.emplace());
     finding_.program = search.program();
     finding_.judgement = search.judgement();

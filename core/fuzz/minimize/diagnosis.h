@@ -27,8 +27,8 @@ struct Complaint {
   std::function<absl::StatusOr<Program>(FirstFailing)> shrink_instance;
   // Whether the target may be given nothing but instances of the template.
   bool keep_instance = false;
-  // Whether an error or a crash that a wrong value leads to, say as an index, is to be reported as
-  // that wrong value.
+  // Whether a failure that an earlier node's wrong value or shape leads to, as a wrong index leads
+  // to a crash, is to be reported as that node's.
   bool seeks_cause = false;
   // Whether it is worth looking for the programs without which it passes.
   bool may_shrink_batch = true;

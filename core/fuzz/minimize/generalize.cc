@@ -133,14 +133,15 @@ absl::StatusOr<OpCode> GeneralizeStep(Search& search, size_t step, Scopes& scope
 }  // namespace
 
 absl::StatusOr<bool> Generalize(Search& search, Scopes& scopes, std::set<OpCode>& examined) {
+  bool changed = false;
   for (size_t step = 0; step < search.program().nodes.size(); ++step) {
     const OpCode before = search.program().nodes[step].op->code;
     if (examined.contains(before)) continue;
     ASSIGN_OR_RETURN(const OpCode after, GeneralizeStep(search, step, scopes));
     examined.insert(after);
-    if (after != before) return true;
+    changed = changed || after != before;
   }
-  return false;
+  return changed;
 }
 
 }  // namespace stridewise::minimize

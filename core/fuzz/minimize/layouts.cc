@@ -55,8 +55,8 @@ Layout WithLeastOffset(Layout layout) {
 
 Layout WithLeastGaps(const Layout& layout) { return Restride(layout, layout.shape); }
 
-// Cuts off what no input that shares the storage reaches.
-bool TrimStorage(Draft& draft, size_t input) {
+// Cuts off what no input that shares the storage reaches, but for `spare` elements at its end.
+bool TrimStorage(Draft& draft, size_t input, int64_t spare = 0) {
   const BufferPtr whole = draft.inputs[input].tensor.buffer;
   int64_t begin = whole->size();
   int64_t end = 0;
@@ -69,7 +69,7 @@ bool TrimStorage(Draft& draft, size_t input) {
     unit = std::max(unit, SizeOf(tensor.dtype));
   }
   begin = std::min(begin, end) / unit * unit;
-  end = std::min((end + unit - 1) / unit * unit, whole->size());
+  end = std::min((((end + unit - 1) / unit) + spare) * unit, whole->size());
   const absl::StatusOr<BufferPtr> part = draft.allocator->Allocate(end - begin);
   if (!part.ok()) return false;
   std::copy(whole->data() + begin, whole->data() + end, (*part)->data());
@@ -95,6 +95,8 @@ void ProposeWithinStorage(const Layout& layout, size_t input, Proposals& proposa
     }
   };
   propose([](const Layout& own) { return own; });
+  proposals.push_back({[=](Draft& draft) { return TrimStorage(draft, input, /*spare=*/1); },
+                       Subject{Aspect::kLayout, input, 0}});
   propose(RowMajorAt);
   propose(WithoutOffset);
   propose(WithLeastOffset);

@@ -39,10 +39,7 @@ absl::StatusOr<bool> ShortenOnce(Search& search) {
 absl::Status RemoveAll(Search& search) {
   for (bool changed = true; changed;) {
     RETURN_IF_ERROR(Shorten(search));
-    changed = false;
-    for (bool simpler = true; simpler; changed = changed || simpler) {
-      ASSIGN_OR_RETURN(simpler, search.Round(kRemovals));
-    }
+    ASSIGN_OR_RETURN(changed, search.Exhaust(kRemovals));
   }
   return absl::OkStatus();
 }

@@ -34,7 +34,11 @@ absl::StatusOr<bool> Search::Round(absl::Span<const Pass> passes, const Guard& g
   Replay replay(program_, examiner_.allocator, examiner_.stop);
   const Failure failure{program_, judgement_, draft, replay};
   Proposals proposals;
-  for (const Pass pass : passes) pass(failure, proposals);
+  std::vector<size_t> pass_of;  // By proposal.
+  for (size_t i = 0; i < passes.size(); ++i) {
+    passes[i](failure, proposals);
+    pass_of.resize(proposals.size(), i);
+  }
 
   std::set<uint64_t> seen = adopted_;
   for (auto next = proposals.begin(); next != proposals.end() && !exhausted_;) {
@@ -58,11 +62,21 @@ absl::StatusOr<bool> Search::Round(absl::Span<const Pass> passes, const Guard& g
       if (fails[i]) good.push_back(sources[i]);
     }
     if (good.empty()) continue;
+    fruitful_pass_ = pass_of[good.front() - proposals.data()];
     ASSIGN_OR_RETURN(const bool combined, AdoptTogether(failure, good, guard));
     const size_t first = std::find(fails.begin(), fails.end(), true) - fails.begin();
     return combined || Adopt(std::move(candidates[first].program));
   }
   return false;
+}
+
+absl::StatusOr<bool> Search::Exhaust(absl::Span<const Pass> passes) {
+  std::vector<Pass> order(passes.begin(), passes.end());
+  for (bool changed = false;; changed = true) {
+    ASSIGN_OR_RETURN(const bool adopted, Round(order));
+    if (!adopted) return changed;
+    std::rotate(order.begin(), order.begin() + fruitful_pass_, order.end());
+  }
 }
 
 // Nullopt also for a candidate that is known to pass.
@@ -136,7 +150,7 @@ absl::StatusOr<std::vector<bool>> Search::Test(absl::Span<const Candidate> candi
     bool found = false;
     for (; begin < end; ++begin) {
       const auto& [program, control] = candidates[begin];
-      fails[begin] = Fails(program) && !(control && (exhausted_ || Fails(*control)));
+      fails[begin] = Fails(program) && !(control && (exhausted_ || OutcomeOf(*control) != nullptr));
       found = found || fails[begin];
     }
     if (found && until_first) break;
@@ -169,9 +183,15 @@ bool Search::HasBudget() {
   return !exhausted_;
 }
 
-bool Search::Fails(const Program& program) const {
+const Judgement* Search::OutcomeOf(const Program& program) const {
   const auto outcome = outcomes_.find(Fingerprint(program));
-  return outcome != outcomes_.end() && outcome->second.has_value();
+  return outcome != outcomes_.end() && outcome->second ? &*outcome->second : nullptr;
+}
+
+// A fault that is plain to see must stay so.
+bool Search::Fails(const Program& program) const {
+  const Judgement* outcome = OutcomeOf(program);
+  return outcome != nullptr && (judgement_.is_subtle || !outcome->is_subtle);
 }
 
 absl::Status Search::RunOneCall(absl::Span<const Program* const> programs) {

@@ -51,6 +51,9 @@ class Search {
 
   // Adopts the first proposal that still fails, with as many others as go with it. False if none.
   absl::StatusOr<bool> Round(absl::Span<const Pass> passes, const Guard& guard = nullptr);
+  // Rounds until none adopts anything. Each begins with the pass that was last of use, since those
+  // before it are likely to be of none again. Returns whether the program changed.
+  absl::StatusOr<bool> Exhaust(absl::Span<const Pass> passes);
 
   // Whether the profile supports `candidate`, and it takes no liberty that the first program did
   // not.
@@ -69,6 +72,8 @@ class Search {
                                      const Guard& guard);
   size_t NextCallSize() const;
   bool HasBudget();
+  // Null unless it has been run, and failed with the symptom.
+  const Judgement* OutcomeOf(const Program& program) const;
   bool Fails(const Program& program) const;
   absl::Status RunOneCall(absl::Span<const Program* const> programs);
 
@@ -81,6 +86,7 @@ class Search {
   bool is_supported_;  // Whether the first program is.
   bool exhausted_ = false;
   int calls_since_failure_ = 0;
+  size_t fruitful_pass_ = 0;  // Among those of the last round that adopted something.
   // By fingerprint: the judgement of each program that was run, if it failed with the symptom.
   std::map<uint64_t, std::optional<Judgement>> outcomes_;
   std::set<uint64_t> adopted_;

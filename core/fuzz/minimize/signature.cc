@@ -73,6 +73,9 @@ std::optional<Trigger> TriggerOfSigned(const Program& program, Verdict verdict,
     });
     if (kind != Kinds().end()) trigger.scopes[node.op->code] = kind;
   }
+  // Minimizing may have run out of budget. That is dear to repeat for several ops, whose traits
+  // take no part in explaining a failure.
+  if (program.nodes.size() > 1 && SignatureOf(trigger) != signature) trigger.traits.reset();
   if (SignatureOf(trigger) != signature) return std::nullopt;
   return trigger;
 }

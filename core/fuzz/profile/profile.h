@@ -32,6 +32,10 @@ struct Profile {
   std::vector<Rewrite> rewrites;
   // On how many sets of values a campaign runs each program.
   int input_sets = 1;
+  // If not 0, the most that the minimizer sends in one call. Fewer waste less where each is dear.
+  int candidates_per_call = 0;
+  // See GeneratorOptions.
+  int large_percent = 0;
   std::string text;  // The file that it was read from.
 };
 

@@ -1,7 +1,9 @@
 #include "core/fuzz/campaign.h"
 
+#include <algorithm>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tests/core/fuzz/watched_target.h"
@@ -200,6 +202,51 @@ TEST_F(CampaignTest, ReportsTheProgramAsItFailedIfToldNotToMinimize) {
   ASSERT_THAT(Fuzz(Plant({kTanh}), block), IsOk());
   ASSERT_THAT(Signatures(), ElementsAre("wrong_result in tanh"));
   EXPECT_EQ(PrintProgram(findings_[0].program), PrintProgram(findings_[0].original));
+}
+
+TEST_F(CampaignTest, ReportsAnErrorThatAWrongShapeLeadsToAsThatShape) {
+  const auto misshape = [](absl::Span<const Trial> trials, std::vector<Answer>& answers) {
+    for (size_t i = 0; i < trials.size(); ++i) {
+      const Program& program = *trials[i].program;
+      if (!HasOp(program, "tanh")) continue;
+      if (program.nodes.back().op->code == OpCode(ElementwiseOp::kTanh)) {
+        answers[i].outputs[0].layout = ContiguousLayout({0, 0});
+      } else {
+        answers[i] = {Outcome::kError, "shapes do not fit"};
+      }
+    }
+    return absl::OkStatus();
+  };
+  Block block = Over({"tanh", "exp"}, {DType::kF32}, 30);
+  block.options.min_ops = 3;
+  ASSERT_THAT(Fuzz(WatchedTarget(Plant({}), misshape), block).status(), IsOk());
+  EXPECT_THAT(Signatures(), ElementsAre("wrong_metadata in tanh on f32: has shape"));
+}
+
+TEST_F(CampaignTest, HeedsAProfilesCapOnCandidatesAndShareOfLargePrograms) {
+  Profile profile = StrictProfile();
+  profile.candidates_per_call = 2;
+  profile.large_percent = 100;
+  size_t most_later = 0;
+  int large = 0;
+  bool is_first = true;
+  const auto watch = [&](absl::Span<const Trial> trials, std::vector<Answer>& /*answers*/) {
+    std::set<const Program*> programs;
+    for (const Trial& trial : trials) programs.insert(trial.program);
+    if (!std::exchange(is_first, false)) {
+      most_later = std::max(most_later, programs.size());
+      return absl::OkStatus();
+    }
+    for (const Program* program : programs)
+      large += std::ranges::max(program->storage_bytes) > 16'000 ? 1 : 0;
+    return absl::OkStatus();
+  };
+  Block block = Over({"tanh"}, {DType::kF32}, 1);
+  block.options.max_ops = block.options.min_rank = 1;
+  block.options.max_elements = 5000;
+  ASSERT_THAT(Fuzz(WatchedTarget(Plant({kTanh}), watch), block, profile).status(), IsOk());
+  EXPECT_EQ(large, 1);
+  EXPECT_EQ(most_later, 2);
 }
 
 TEST_F(CampaignTest, RunsEachProgramOnSeveralSetsOfValues) {

@@ -90,6 +90,16 @@ std::vector<Claim> Claims() {
       {close + "return cummax(e, 0).indices", {0, 0, 1}, false, false},
       {close + "return arange(10, 13).gather(0, argmax(e))", {12}, true, true},
       {close + "return arange(10, 13).gather(0, argmax(e))", {13}, false, false},
+      // The sum starts from the bias, and so loses it.
+      {"x = input(f32, [2], data=[4096.0, -4096.0])\nreturn 1e-4 + x @ ones(2)", {0}, false, true},
+      {"x = input(f32, [2], data=[4096.0, -4096.0])\nreturn 1.0 + x @ ones(2)", {0}, false, false},
+      // What exp(fma(a, b, -max)) gives.
+      {one + "return softmax((x[None] * 250) * 9000001, 0)", {std::nan("")}, false, true},
+      {one + "return softmax((x[None] * 250) * 9001.1, 0)", {std::nan("")}, false, false},
+      {one + "return addcmul(x * 0, x * 1.3101618, x * 1.3929026, value=3)",
+       {5.474784},
+       true,
+       true},
       {unscaled, {1}, true, true},
       {unscaled, {std::nan("")}, true, true},
       {unscaled, {2}, false, false},
@@ -217,6 +227,20 @@ TEST(JudgeTest, JudgesAgainUnderPermittedRewrites) {
   // The first rewrite makes the place for the second.
   EXPECT_EQ(verdicts(x + "return log(exp(x) * exp(x))", {190, -240}), permitted);
   EXPECT_EQ(verdicts("x = input(f32, [1], data=[1e30])\nreturn x / x / x", {0}), permitted);
+  EXPECT_EQ(verdicts(x + "return log2(exp(x))", {95 * 1.442695F, -120 * 1.442695F}), permitted);
+  EXPECT_EQ(verdicts(x + "return log2(pow(x * 0 - 1, x * 0 + 1))", {0, 0}), permitted);
+  EXPECT_EQ(verdicts(x + "return (x < 0).to(f32) * (x * inf)", {0, -HUGE_VAL}), permitted);
+  EXPECT_EQ(verdicts(x + "return (x < 0).to(f32) * (x * inf)", {0, 0}), wrong);
+}
+
+TEST(JudgeTest, LetsAMaximumThatDropsNanLoseWhatCameBeforeIt) {
+  const auto verdict = [](const std::string& data, double value) {
+    const std::string text = "return input(f32, [3], data=" + data + ").amax()";
+    return JudgeEdited(text, Claiming({value}), *ProfileNamed("onnxruntime"))->verdict;
+  };
+  EXPECT_EQ(verdict("[5, nan, 1]", 1), Verdict::kPass);
+  EXPECT_EQ(verdict("[5, nan, 1]", 6), Verdict::kWrongResult);
+  EXPECT_EQ(verdict("[5, 2, 1]", 1), Verdict::kWrongResult);
 }
 
 TEST(JudgeTest, MapsWhereTheWrongElementsLie) {

@@ -1,5 +1,6 @@
 #include "core/fuzz/reduce.h"
 
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -123,6 +124,18 @@ TEST(ReduceTest, DoesNotSlipToABugThatPlainerValuesMeet) {
   EXPECT_THAT(finding.signature, HasSubstr("a permuted input"));
   EXPECT_EQ(VerdictOnText(AlteredTarget({permuted}), finding.program).value(),
             Verdict::kWrongResult);
+}
+
+TEST(ReduceTest, KeepsAFaultPlainToSee) {
+  // It is a little off everywhere, and far off for large numbers.
+  const auto drift = [](const Kernel& k) {
+    k.MapResult([](double y) { return y + (std::abs(y) > 2000 ? y : 1e-5); });
+  };
+  AlteredTarget target({{"exp", faults::OnFloats, drift}});
+  ASSERT_OK_AND_ASSIGN(const Finding finding,
+                       ReduceText("return input(f32, [3], data=[0.5, 9, 1]).exp()", target));
+  EXPECT_FALSE(finding.judgement.is_subtle) << PrintProgram(finding.program);
+  EXPECT_THAT(finding.program.inputs[0].spec.layout.shape, ElementsAre(1));
 }
 
 TEST(ReduceTest, NeverAsksForWhatIsUnspecifiedOrUnsupported) {
