@@ -1,5 +1,6 @@
 #include "clients/cli/campaign/evidence.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -57,13 +58,31 @@ absl::Status AddRepro(const Context& context, const Aim& aim, ExecTarget& target
   if (!greeting.writes_repros) return absl::OkStatus();
   ASSIGN_OR_RETURN(const Judgement judgement, DecodeJudgement(finding.judgement()));
   ASSIGN_OR_RETURN(const std::string source,
-                   target.WriteRepro(trial, judgement, context.interrupt));
+                   target.Ask(ExecTarget::kRepro, trial, judgement, context.interrupt));
   evidence.files.emplace_back("repro.py", source);
   AddSection("repro.py", Abridge(source), evidence);
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::string> AskForCause(ExecTarget& target, const v1::Finding& finding,
+                                        const StopToken& stop) {
+  ASSIGN_OR_RETURN(const Greeting greeting, target.Greet(stop));
+  if (!greeting.names_causes || finding.reproduced() < std::max(finding.reruns(), 1)) return "";
+  ASSIGN_OR_RETURN(const Program program, ParseProgram(finding.program()));
+  ASSIGN_OR_RETURN(BoundInputs inputs, BindInputs(program));
+  ASSIGN_OR_RETURN(const Judgement judgement, DecodeJudgement(finding.judgement()));
+  return target.Ask(ExecTarget::kCause, {&program, std::move(inputs.buffers)}, judgement, stop);
+}
+
 }  // namespace
+
+std::string CauseOf(const Context& context, const std::shared_ptr<ExecTarget>& target,
+                    const v1::Finding& finding) {
+  constexpr size_t kLongestCause = 300;
+  if (target == nullptr || !context.interrupt.Check().ok()) return "";
+  const std::string cause = AskForCause(*target, finding, context.interrupt).value_or("");
+  return wire::ToUtf8(cause.substr(0, std::min(cause.find('\n'), kLongestCause)));
+}
 
 absl::StatusOr<Evidence> GatherEvidence(const Context& context, const Aim& aim,
                                         const std::shared_ptr<ExecTarget>& target,

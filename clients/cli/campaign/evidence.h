@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -14,6 +15,10 @@ struct Evidence {
   std::vector<v1::ReportSection> sections;
   FolderFiles files;
 };
+
+// What the target blames for the finding. Empty if it cannot tell, or is null.
+std::string CauseOf(const Context& context, const std::shared_ptr<ExecTarget>& target,
+                    const v1::Finding& finding);
 
 // What the target cannot tell is said in a section. Fails if it is out of reach, or on Ctrl-C.
 absl::StatusOr<Evidence> GatherEvidence(const Context& context, const Aim& aim,

@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "clients/cli/campaign/report/finding_text.h"
+#include "clients/cli/campaign/totals.h"
 #include "core/program/text/source.h"
 #include "core/status/macros.h"
 #include "proto/wire/text.h"
@@ -29,6 +30,7 @@ FolderFiles AccountOf(v1::FindingRecord record) {
   for (v1::Companion& companion : *record.mutable_finding()->mutable_companions()) {
     companion.clear_program();
   }
+  for (v1::Finding& variant : *record.mutable_variants()) variant.clear_program();
   return {{kRecordFile, ToJson(record)}, {kReportFile, std::move(report)}};
 }
 
@@ -65,6 +67,11 @@ v1::FindingRecord RecordOfFormat1(const Path& folder) {
   return record;
 }
 
+absl::Status CheckId(const v1::Finding& finding) {
+  if (IsFindingId(finding.id())) return absl::OkStatus();
+  return absl::InternalError("the server sent a finding whose id is not hexadecimal");
+}
+
 }  // namespace
 
 bool IsFindingId(const std::string& id) {
@@ -73,9 +80,7 @@ bool IsFindingId(const std::string& id) {
 
 absl::StatusOr<StoredFinding> PlaceFinding(const Path& parent, const v1::Finding& finding,
                                            const v1::Origin& origin) {
-  if (!IsFindingId(finding.id())) {
-    return absl::InternalError("the server sent a finding whose id is not hexadecimal");
-  }
+  RETURN_IF_ERROR(CheckId(finding));
   StoredFinding stored{parent / finding.id()};
   stored.record.set_format(kFindingFormat);
   stored.record.set_hits(1);
@@ -106,7 +111,23 @@ absl::Status AmendFinding(const StoredFinding& stored, const FolderFiles& files)
   return PublishFolder(stored.dir, AccountOf(stored.record));
 }
 
-absl::Status UpdateHits(StoredFinding& stored, int64_t hits) {
+absl::Status AddVariant(StoredFinding& stored, const v1::Finding& variant) {
+  const auto is_it = [&](const v1::Finding& other) { return other.id() == variant.id(); };
+  if (is_it(stored.finding()) || absl::c_any_of(stored.record.variants(), is_it)) {
+    return absl::OkStatus();
+  }
+  RETURN_IF_ERROR(CheckId(variant));
+  v1::Finding& kept = *stored.record.add_variants();
+  kept.set_id(variant.id());
+  kept.set_signature(variant.signature());
+  kept.set_program(variant.program());
+  *kept.mutable_judgement() = variant.judgement();
+  return AmendFinding(stored, {{VariantFile(variant.id()), variant.program()}});
+}
+
+absl::Status UpdateHits(StoredFinding& stored, const v1::Totals& totals) {
+  int64_t hits = HitsOf(totals, stored.id());
+  for (const v1::Finding& variant : stored.record.variants()) hits += HitsOf(totals, variant.id());
   if (stored.record.format() < kFindingFormat || hits == 0 || hits == stored.record.hits()) {
     return absl::OkStatus();
   }
@@ -143,6 +164,14 @@ absl::StatusOr<StoredFinding> LoadFinding(const Path& folder) {
   for (int i = 0; i < finding.companions_size(); ++i) {
     ASSIGN_OR_RETURN(*finding.mutable_companions(i)->mutable_program(),
                      ReadText(folder / CompanionFile(i)));
+  }
+  // One whose file was deleted is forgotten.
+  const auto variants = std::exchange(*stored.record.mutable_variants(), {});
+  for (v1::Finding variant : variants) {
+    const Path path = folder / VariantFile(variant.id());
+    if (!IsFindingId(variant.id()) || !IsThere(path)) continue;
+    ASSIGN_OR_RETURN(*variant.mutable_program(), ReadText(path));
+    *stored.record.add_variants() = std::move(variant);
   }
   return stored;
 }

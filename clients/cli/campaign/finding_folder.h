@@ -30,8 +30,11 @@ absl::StatusOr<StoredFinding> PlaceFinding(const Path& parent, const v1::Finding
 absl::Status SaveFinding(const StoredFinding& stored);
 // Writes `files` into the folder of a saved finding, and then its record and report anew.
 absl::Status AmendFinding(const StoredFinding& stored, const FolderFiles& files = {});
-// Does nothing if the count is the same, or if the format has no place for it.
-absl::Status UpdateHits(StoredFinding& stored, int64_t hits);
+// Keeps `variant` in the folder of a saved finding, unless that has its id already.
+absl::Status AddVariant(StoredFinding& stored, const v1::Finding& variant);
+// Takes the hits of the finding and its variants from `totals`. Does nothing if the count is the
+// same, or if the format has no place for it.
+absl::Status UpdateHits(StoredFinding& stored, const v1::Totals& totals);
 // Copies every file in the finding's folder to the folder of its id under `parent`.
 absl::Status CopyFinding(StoredFinding& stored, const Path& parent);
 

@@ -108,9 +108,8 @@ void ForgetFindingsWithoutFolders(const Context& context, const Path& folder,
 }
 
 // Replaces the replays in `state`, and gives the known findings that still fail.
-absl::StatusOr<std::vector<v1::KnownFinding>> TakeInKnown(const Context& context, const Aim& aim,
-                                                          const Path& folder,
-                                                          v1::ShardState& state) {
+absl::StatusOr<Excused> TakeInKnown(const Context& context, const Aim& aim, const Path& folder,
+                                    v1::ShardState& state) {
   if (!state.knows_itself() && IsAmongKnown(context.flags, folder)) {
     state.set_knows_itself(true);
     *state.mutable_accepted() = state.findings();
@@ -151,7 +150,7 @@ absl::Status RunBlocksInTurn(const Context& context, const Aim& aim, Ledger& led
   const std::shared_ptr<ExecTarget> target = aim.Borrow();
   const ClientTarget client_target = AsClientTarget(target, stop);
   const auto on_finding = [&](const v1::Finding& finding) {
-    RETURN_IF_ERROR(ledger.OnFinding(finding));
+    RETURN_IF_ERROR(ledger.OnFinding(finding, CauseOf(context, target, finding)));
     return ExplainFindings(context, aim, target, ledger);
   };
   RETURN_IF_ERROR(ExplainFindings(context, aim, target, ledger));
@@ -197,7 +196,7 @@ Outcome RunAndReport(const Context& context, const Aim& aim, const Path& folder,
   if (is_kept) status.Update(SaveState(folder, state));
   std::vector<StoredFinding> findings = ledger.TakeFindings();
   for (StoredFinding& stored : findings) {
-    if (!stored.dir.empty()) status.Update(UpdateHits(stored, HitsOf(shard.totals(), stored.id())));
+    if (!stored.dir.empty()) status.Update(UpdateHits(stored, shard.totals()));
   }
   const Results results = ResultsOf(state, std::move(findings));
   // A run that was given no folder leaves none behind for nothing, nor another's reports changed.
@@ -222,7 +221,7 @@ Outcome RunCampaign(const Context& context, const Aim& aim, v1::ShardState state
     ASSIGN_OR_RETURN(state, Resume(flags, state));
     ForgetFindingsWithoutFolders(context, folder, state);
   }
-  ASSIGN_OR_RETURN(std::vector<v1::KnownFinding> known, TakeInKnown(context, aim, folder, state));
+  ASSIGN_OR_RETURN(Excused known, TakeInKnown(context, aim, folder, state));
   std::vector<StoredFinding> findings;
   for (const std::string& id : NewFindingIds(state)) {
     ASSIGN_OR_RETURN(findings.emplace_back(), LoadFinding(folder / id));

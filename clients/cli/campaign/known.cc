@@ -119,8 +119,13 @@ absl::StatusOr<Replays> ReplayKnown(const Context& context, const Aim& aim,
     replay.set_verdict(judgements[i].verdict());
     replay.set_message(judgements[i].message());
     replay.set_current_id(now.id());
-    if (IsFailure(judgements[i])) replays.failing.push_back(AsKnown(now));
     PrintReplay(context, replay, judgements[i]);
+    if (!IsFailure(judgements[i])) continue;
+    replays.failing.findings.push_back(AsKnown(now));
+    for (const v1::Finding& variant : stored.record.variants()) {
+      replays.failing.findings.emplace_back(AsKnown(variant)).set_id(now.id());
+    }
+    if (!stored.record.cause().empty()) replays.failing.ids[stored.record.cause()] = now.id();
   }
   return replays;
 }

@@ -1,6 +1,7 @@
 // `--known`: running the programs of earlier findings again.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -18,9 +19,15 @@ bool IsAmongKnown(const Flags& flags, const Path& folder);
 absl::StatusOr<std::vector<StoredFinding>> LoadKnown(const Flags& flags, const Path& out,
                                                      const std::vector<std::string>& own_ids);
 
+// The known findings that still fail.
+struct Excused {
+  std::vector<v1::KnownFinding> findings;  // With their variants, as the server takes them.
+  std::map<std::string, std::string> ids;  // By cause.
+};
+
 struct Replays {
   std::vector<v1::Replay> all;
-  std::vector<v1::KnownFinding> failing;  // As the server takes them.
+  Excused failing;
 };
 
 // Runs each on the target, and prints what became of it.

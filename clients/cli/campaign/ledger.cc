@@ -6,6 +6,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_format.h"
 #include "clients/cli/campaign/known.h"
+#include "clients/cli/campaign/report/markup.h"
 #include "clients/cli/campaign/report/terminal.h"
 #include "clients/cli/campaign/settings.h"
 #include "clients/cli/campaign/state.h"
@@ -18,7 +19,7 @@ namespace {
 
 // Each block starts a target process, so blocks are long unless streams would go idle.
 constexpr int64_t kFewestInBlock = 32;
-constexpr int64_t kFirstTimedBlock = 256;
+constexpr double kTimedBlockSeconds = 20;
 constexpr int64_t kMostInBlock = 20'000;
 // The server reads every known program for each block. A longer one is told by its id alone.
 constexpr size_t kLongestKnownProgram = size_t{8} << 20U;
@@ -27,7 +28,7 @@ constexpr std::chrono::seconds kBetweenStores(2);
 }  // namespace
 
 Ledger::Ledger(const Context& context, Path folder, v1::ShardState state,
-               std::vector<StoredFinding> findings, std::vector<v1::KnownFinding> known)
+               std::vector<StoredFinding> findings, Excused known)
     : context_(context),
       folder_(std::move(folder)),
       campaign_(state.origin().campaign()),
@@ -35,8 +36,12 @@ Ledger::Ledger(const Context& context, Path folder, v1::ShardState state,
       state_(std::move(state)),
       done_(DoneSet(state_)),
       findings_(std::move(findings)),
-      known_(std::move(known)) {
-  for (const StoredFinding& stored : findings_) known_.push_back(AsKnown(stored.finding()));
+      known_(std::move(known.findings)),
+      known_causes_(std::move(known.ids)) {
+  for (const StoredFinding& stored : findings_) {
+    known_.push_back(AsKnown(stored.finding()));
+    for (const v1::Finding& variant : stored.record.variants()) known_.push_back(AsKnown(variant));
+  }
   for (const v1::KnownFinding& finding : known_) seen_ids_.insert(finding.id());
   for (const v1::Replay& replay : state_.known()) {
     if (StillFails(replay)) seen_ids_.insert(replay.id());
@@ -52,8 +57,12 @@ std::optional<v1::Campaign> Ledger::TakeBlock() {
   has_worked_ = true;
   const bool is_timed = campaign_.max_seconds() > 0;
   int64_t count = CountIn(shard_, *next);
-  // A timed campaign steers between blocks, and most findings come early.
-  if (is_timed) count = std::min(count, std::max(taken.size(), kFirstTimedBlock));
+  // The streams of a timed campaign learn each other's findings between blocks, and most come
+  // early.
+  if (is_timed) {
+    const double pace = static_cast<double>(done_.size()) / std::max(Elapsed(), kTimedBlockSeconds);
+    count = std::min(count, static_cast<int64_t>(pace * kTimedBlockSeconds));
+  }
   count = std::clamp(count / context_.flags.jobs, kFewestInBlock, kMostInBlock);
   next->end = std::min(next->end, next->begin + (count * shard_.count));
   open_[next->begin].end = next->end;
@@ -75,7 +84,13 @@ std::optional<v1::Campaign> Ledger::TakeBlock() {
 
 absl::Status Ledger::OnProgress(int64_t begin, const v1::CampaignSummary& summary) {
   const std::lock_guard lock(mutex_);
-  open_.at(begin).summary = summary;
+  auto& hits = *(open_.at(begin).summary = summary).mutable_hits();
+  for (const auto& [id, known_id] : excused_by_) {
+    if (!hits.contains(id)) continue;
+    const int64_t count = hits.at(id);
+    hits.erase(id);
+    hits[known_id] += count;
+  }
   ShowProgress();
   if (Clock::now() < next_store_) return absl::OkStatus();
   next_store_ = Clock::now() + kBetweenStores;
@@ -89,10 +104,22 @@ void Ledger::OnEnd(int64_t begin) {
   AddTo(*state_.mutable_totals(), block.mapped().summary);
 }
 
-absl::Status Ledger::OnFinding(const v1::Finding& finding) {
+absl::Status Ledger::OnFinding(const v1::Finding& finding, const std::string& cause) {
   const std::lock_guard lock(mutex_);
   if (!seen_ids_.insert(finding.id()).second) return absl::OkStatus();
+  known_.push_back(AsKnown(finding));
+  if (const auto known = known_causes_.find(cause); known != known_causes_.end()) {
+    excused_by_[finding.id()] = known->second;
+    context_.console.Complain(absl::StrCat("stridewise: known ", known->second,
+                                           " has the cause of ", finding.signature(), "\n",
+                                           Abridge(finding.program())));
+    return absl::OkStatus();
+  }
+  for (StoredFinding& earlier : findings_) {
+    if (!cause.empty() && earlier.record.cause() == cause) return AddVariant(earlier, finding);
+  }
   ASSIGN_OR_RETURN(StoredFinding stored, PlaceFinding(folder_, finding, state_.origin()));
+  stored.record.set_cause(cause);
   if (!absl::c_linear_search(state_.findings(), finding.id())) state_.add_findings(finding.id());
   auto& accepted = *state_.mutable_accepted();
   accepted.erase(std::remove(accepted.begin(), accepted.end(), finding.id()), accepted.end());
@@ -102,7 +129,6 @@ absl::Status Ledger::OnFinding(const v1::Finding& finding) {
   saved.Update(SaveFinding(stored));
   if (!saved.ok()) stored.dir.clear();
   PrintFinding(context_, stored);
-  known_.push_back(AsKnown(finding));
   findings_.push_back(std::move(stored));
   return saved;
 }

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "clients/cli/campaign/evidence.h"
 #include "clients/cli/campaign/finding_folder.h"
+#include "clients/cli/campaign/known.h"
 #include "clients/cli/campaign/schedule.h"
 #include "clients/cli/command.h"
 
@@ -24,7 +25,7 @@ class Ledger {
   // Goes on from `state`, whose new findings are `findings`. The state is stored only if the flags
   // have an `--out`.
   Ledger(const Context& context, Path folder, v1::ShardState state,
-         std::vector<StoredFinding> findings, std::vector<v1::KnownFinding> known);
+         std::vector<StoredFinding> findings, Excused known);
 
   // The next block, with every finding so far as known. Nullopt if none is left to begin.
   std::optional<v1::Campaign> TakeBlock();
@@ -33,8 +34,9 @@ class Ledger {
   absl::Status OnProgress(int64_t begin, const v1::CampaignSummary& summary);
   // Counts the block's last progress for good. What is left of it may be taken again.
   void OnEnd(int64_t begin);
-  // Stores and prints the finding, unless its id has been seen.
-  absl::Status OnFinding(const v1::Finding& finding);
+  // Stores and prints the finding, unless its id has been seen. With the cause of an earlier one,
+  // it becomes a variant of that.
+  absl::Status OnFinding(const v1::Finding& finding, const std::string& cause);
 
   // The findings that have no evidence yet, and that no stream has taken before.
   std::vector<v1::Finding> TakeUnexplained();
@@ -77,6 +79,9 @@ class Ledger {
   std::vector<StoredFinding> findings_;
   size_t explained_ = 0;  // TakeUnexplained has looked at this many findings.
   std::vector<v1::KnownFinding> known_;
+  // The ids of known findings: by cause, and by the id of a finding that turned out to have it.
+  const std::map<std::string, std::string> known_causes_;
+  std::map<std::string, std::string> excused_by_;
   std::set<std::string> seen_ids_;
 };
 

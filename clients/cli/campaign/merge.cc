@@ -1,7 +1,6 @@
 // `stridewise merge`.
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <set>
 #include <tuple>
@@ -35,6 +34,37 @@ auto BulkOf(const StoredFinding& stored) {
                     finding.index());
 }
 
+// Its own, and those of its variants.
+std::set<std::string> IdsOf(const StoredFinding& stored) {
+  std::set<std::string> ids = {stored.id()};
+  for (const v1::Finding& variant : stored.record.variants()) ids.insert(variant.id());
+  return ids;
+}
+
+bool HasAnyOf(const StoredFinding& stored, const std::set<std::string>& ids) {
+  return absl::c_any_of(IdsOf(stored), [&](const std::string& id) { return ids.contains(id); });
+}
+
+// Findings are alike if they share an id, which follows from a signature, or a cause. The least new
+// one of each group comes first, since an older one may have been fixed.
+std::vector<std::vector<StoredFinding>> GroupAlike(std::vector<StoredFinding> findings,
+                                                   const std::set<std::string>& new_ids) {
+  std::ranges::stable_sort(findings, {}, [&](const StoredFinding& stored) {
+    return std::pair(!HasAnyOf(stored, new_ids), BulkOf(stored));
+  });
+  std::vector<std::vector<StoredFinding>> groups;
+  for (StoredFinding& stored : findings) {
+    const auto is_alike = [&](const StoredFinding& other) {
+      const std::string& cause = stored.record.cause();
+      return HasAnyOf(other, IdsOf(stored)) || (!cause.empty() && other.record.cause() == cause);
+    };
+    const auto group =
+        absl::c_find_if(groups, [&](const auto& each) { return absl::c_any_of(each, is_alike); });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(std::move(stored));
+  }
+  return groups;
+}
+
 // What the folders hold, with nothing in it twice.
 class Merger {
  public:
@@ -48,8 +78,7 @@ class Merger {
     }
     for (StoredFinding& stored : findings) {
       if (!state) loose_ids_.insert(stored.id());
-      const auto [kept, is_first] = findings_.try_emplace(stored.id());
-      if (is_first || BulkOf(stored) < BulkOf(kept->second)) kept->second = std::move(stored);
+      findings_.push_back(std::move(stored));
     }
     return absl::OkStatus();
   }
@@ -85,10 +114,18 @@ class Merger {
       *state.add_shards() = std::move(part.state);
     }
     std::vector<StoredFinding> new_findings;
-    for (auto& [id, stored] : findings_) {
-      RETURN_IF_ERROR(CopyFinding(stored, folder));
-      RETURN_IF_ERROR(UpdateHits(stored, HitsOf(totals, id)));
-      if (new_ids.contains(id)) new_findings.push_back(std::move(stored));
+    for (std::vector<StoredFinding>& group : GroupAlike(std::move(findings_), new_ids)) {
+      StoredFinding kept = group.front();
+      RETURN_IF_ERROR(CopyFinding(kept, folder));
+      for (const StoredFinding& other : group) {
+        if (kept.record.cause().empty()) kept.record.set_cause(other.record.cause());
+        RETURN_IF_ERROR(AddVariant(kept, other.finding()));
+        for (const v1::Finding& variant : other.record.variants()) {
+          RETURN_IF_ERROR(AddVariant(kept, variant));
+        }
+      }
+      RETURN_IF_ERROR(UpdateHits(kept, totals));
+      if (HasAnyOf(kept, new_ids)) new_findings.push_back(std::move(kept));
     }
     RETURN_IF_ERROR(SaveState(folder, state));
     return ResultsOf(state, std::move(new_findings));
@@ -130,7 +167,7 @@ class Merger {
   }
 
   std::vector<Part> shards_;
-  std::map<std::string, StoredFinding> findings_;  // An id follows from its signature.
+  std::vector<StoredFinding> findings_;
   std::set<std::string> loose_ids_;
 };
 

@@ -76,6 +76,8 @@ Outcome ReduceCommand(const Context& context) {
     }
     ASSIGN_OR_RETURN(StoredFinding stored,
                      PlaceFinding(flags.out, response.finding(), OriginOf(flags, aim)));
+    if (aim.pool != nullptr)
+      stored.record.set_cause(CauseOf(context, aim.Borrow(), stored.finding()));
     saved = SaveReduced(flags.out, stored);
     PrintReduced(context, file, stored);
     if (aim.pool != nullptr && !stored.dir.empty()) {

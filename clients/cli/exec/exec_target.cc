@@ -162,14 +162,15 @@ std::string ExecTarget::RequestFor(const Trial& trial) const {
   return RunRequest({JobOf({&trial, 1})}, stage_);
 }
 
-absl::StatusOr<std::string> ExecTarget::WriteRepro(const Trial& trial, const Judgement& judgement,
-                                                   const StopToken& stop) {
+absl::StatusOr<std::string> ExecTarget::Ask(const Question& question, const Trial& trial,
+                                            const Judgement& judgement, const StopToken& stop) {
   RETURN_IF_ERROR(Start(stop));
-  process_->Send(ReproRequest(JobOf({&trial, 1}), judgement));
+  process_->Send(FindingRequest(question.request, JobOf({&trial, 1}), judgement));
   const absl::StatusOr<std::string> line = Receive(stop);
-  absl::StatusOr<std::string> source = line.ok() ? ReadRepro(*line) : line.status();
-  if (source.ok()) return source;
-  return absl::InternalError(GiveUp(source.status()).message);
+  absl::StatusOr<std::string> text =
+      line.ok() ? ReadTextReply(*line, question.reply) : line.status();
+  if (text.ok()) return text;
+  return absl::InternalError(GiveUp(text.status()).message);
 }
 
 }  // namespace stridewise::cli

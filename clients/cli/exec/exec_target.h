@@ -36,9 +36,15 @@ class ExecTarget final : public Target {
 
   // The line that asks for `trial`.
   std::string RequestFor(const Trial& trial) const;
-  // The text of repro.py, from a target that writes them.
-  absl::StatusOr<std::string> WriteRepro(const Trial& trial, const Judgement& judgement,
-                                         const StopToken& stop);
+  // Something that a target may tell of a finding: the keys of the request and of the reply.
+  struct Question {
+    const char* request;
+    const char* reply;
+  };
+  static constexpr Question kRepro = {"repro", "source"};
+  static constexpr Question kCause = {"cause", "cause"};
+  absl::StatusOr<std::string> Ask(const Question& question, const Trial& trial,
+                                  const Judgement& judgement, const StopToken& stop);
 
  private:
   absl::Status Start(const StopToken& stop);

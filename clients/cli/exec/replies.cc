@@ -166,6 +166,7 @@ absl::StatusOr<Greeting> ReadGreeting(const std::string& line) {
     }
     greeting.stages = ValueOr<std::vector<std::string>>(reply, "stages", {});
     greeting.writes_repros = ValueOr(reply, "repro", false);
+    greeting.names_causes = ValueOr(reply, "causes", false);
     greeting.wants_other_shapes = ValueOr(reply, "other_shapes", false);
     return greeting;
   });
@@ -186,10 +187,10 @@ absl::StatusOr<Answer> ReadAnswer(const std::string& line, const Program& progra
   });
 }
 
-absl::StatusOr<std::string> ReadRepro(const std::string& line) {
-  return ReadReply(line, [](const Reply& reply) -> absl::StatusOr<std::string> {
-    if (Gives(reply, "source")) return reply["source"].get<std::string>();
-    return Invalid("it has no 'source': ", ValueOr<std::string>(reply, "message", ""));
+absl::StatusOr<std::string> ReadTextReply(const std::string& line, const char* key) {
+  return ReadReply(line, [&](const Reply& reply) -> absl::StatusOr<std::string> {
+    if (Gives(reply, key)) return reply[key].get<std::string>();
+    return Invalid("it has no '", key, "': ", ValueOr<std::string>(reply, "message", ""));
   });
 }
 

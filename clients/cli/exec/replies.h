@@ -15,6 +15,7 @@ struct Greeting {
   std::optional<double> timeout_seconds;
   std::vector<std::string> stages;
   bool writes_repros = false;
+  bool names_causes = false;
   bool wants_other_shapes = false;
 };
 
@@ -24,6 +25,7 @@ absl::StatusOr<Greeting> ReadGreeting(const std::string& line);
 // The tensors of the answer fit their buffers.
 absl::StatusOr<Answer> ReadAnswer(const std::string& line, const Program& program);
 
-absl::StatusOr<std::string> ReadRepro(const std::string& line);
+// The text at `key`.
+absl::StatusOr<std::string> ReadTextReply(const std::string& line, const char* key);
 
 }  // namespace stridewise::cli

@@ -189,14 +189,14 @@ std::string RunRequest(absl::Span<const Job> jobs, const std::string& stage) {
   return LineOf(request);
 }
 
-std::string ReproRequest(const Job& job, const Judgement& judgement) {
-  OrderedJson repro = {{"program", EncodeJob(job)},
-                       {"verdict", Name(judgement.verdict)},
-                       {"message", judgement.message}};
+std::string FindingRequest(const char* key, const Job& job, const Judgement& judgement) {
+  OrderedJson finding = {{"program", EncodeJob(job)},
+                         {"verdict", Name(judgement.verdict)},
+                         {"message", judgement.message}};
   if (judgement.first_bad && judgement.first_bad->values) {
-    repro["element"] = EncodeElement(*judgement.first_bad, *judgement.first_bad->values);
+    finding["element"] = EncodeElement(*judgement.first_bad, *judgement.first_bad->values);
   }
-  return LineOf({{"repro", std::move(repro)}});
+  return LineOf({{key, std::move(finding)}});
 }
 
 }  // namespace stridewise::cli

@@ -19,7 +19,7 @@ struct Job {
 // An empty `stage` is left out.
 std::string RunRequest(absl::Span<const Job> jobs, const std::string& stage);
 
-// `job` has one run, which got `judgement`.
-std::string ReproRequest(const Job& job, const Judgement& judgement);
+// `job` has one run, which got `judgement`. `key` says what is wanted of that finding.
+std::string FindingRequest(const char* key, const Job& job, const Judgement& judgement);
 
 }  // namespace stridewise::cli

@@ -60,6 +60,7 @@ class Finding:
     program: str  # Minimized, with its inputs inline.
     judgement: Judgement
     folder: Path | None
+    cause: str = ""  # What the target blames, if it can tell.
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,7 @@ def finding_from(fields: Json) -> Finding:
         program=fields["program"],
         judgement=judgement_from(fields),
         folder=Path(fields["dir"]) if "dir" in fields else None,
+        cause=fields.get("cause", ""),
     )
 
 

@@ -55,6 +55,8 @@ Facts OriginFacts(const v1::FindingRecord& record) {
 
 std::string CompanionFile(int position) { return absl::StrCat("companion-", position, ".sw"); }
 
+std::string VariantFile(const std::string& id) { return absl::StrCat("variant-", id, ".sw"); }
+
 Facts BadElementFacts(const v1::Judgement& judgement) {
   if (!judgement.has_first_bad()) return {};
   const v1::BadElement& bad = judgement.first_bad();
@@ -76,6 +78,11 @@ Facts FrequencyFacts(const v1::FindingRecord& record) {
     facts.emplace_back("hit by", FormatCount(record.hits(), "program"));
   }
   if (!finding.note().empty()) facts.emplace_back("note", finding.note());
+  if (!record.cause().empty()) facts.emplace_back("cause", record.cause());
+  for (const v1::Finding& variant : record.variants()) {
+    facts.emplace_back("variant",
+                       absl::StrCat(VariantFile(variant.id()), ", ", variant.signature()));
+  }
   return facts;
 }
 

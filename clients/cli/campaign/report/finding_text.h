@@ -15,13 +15,15 @@ inline constexpr const char* kOriginalFile = "original.sw";
 inline constexpr const char* kProfileFile = "profile.toml";
 inline constexpr const char* kTemplateFile = "template.sw";
 std::string CompanionFile(int position);
+std::string VariantFile(const std::string& id);
 
 // Labels and their values.
 using Facts = std::vector<std::pair<std::string, std::string>>;
 
 // Where the first wrong element is, and what it should have been. Empty if there is none.
 Facts BadElementFacts(const v1::Judgement& judgement);
-// How often it reproduces and was met, and its note, as far as those are known.
+// How often it reproduces and was met, its note, its cause and its variants, as far as those are
+// known.
 Facts FrequencyFacts(const v1::FindingRecord& record);
 // A line each, with the values aligned.
 std::string FactsText(const Facts& facts);

@@ -73,6 +73,7 @@ void AddFinding(const StoredFinding& stored, JsonLine& line) {
   line.Field("ops", finding.ops()).Field("original_ops", finding.original_ops());
   line.Field("reruns", finding.reruns()).Field("reproduced", finding.reproduced());
   if (!finding.note().empty()) line.Field("note", finding.note());
+  if (!stored.record.cause().empty()) line.Field("cause", stored.record.cause());
   line.Field("program", finding.program());
   if (!stored.dir.empty()) line.Field("dir", stored.dir);
 }
@@ -84,9 +85,12 @@ void PrintFinding(const Context& context, const StoredFinding& stored) {
     return;
   }
   const v1::Finding& finding = stored.finding();
+  // The rest, such as a traceback, is in the report.
+  const std::string& message = finding.judgement().message();
+  const std::string first_line = message.substr(0, message.find('\n'));
   context.console.Print(absl::StrCat(
       "finding ", finding.id(), ": ", finding.signature(), "\n",
-      finding.has_judgement() ? absl::StrCat("  ", finding.judgement().message(), "\n") : "",
+      finding.has_judgement() ? absl::StrCat("  ", first_line, "\n") : "",
       stored.dir.empty() ? finding.program() : absl::StrCat("  see ", stored.dir, "/report.md\n")));
 }
 

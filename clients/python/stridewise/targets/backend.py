@@ -60,3 +60,7 @@ class Backend(abc.ABC):
     def repro(self, finding: Finding) -> str:
         """Override it to give a script that exits with a status other than 0 while a bug exists."""
         raise NotImplementedError
+
+    def cause(self, finding: Finding) -> str:
+        """Override it to name what is to blame. Findings with one cause are reported as one."""
+        raise NotImplementedError

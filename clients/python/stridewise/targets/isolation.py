@@ -9,10 +9,11 @@ import signal
 import tempfile
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, NoReturn, TypeVar
+from typing import IO, Generic, NamedTuple, NoReturn, TypeVar
 
 from stridewise.targets.messages import Answer
 
+Q = TypeVar("Q")
 T = TypeVar("T")
 
 _PRINTED_BYTES = 2000
@@ -26,27 +27,73 @@ class DiedError(Exception):
         self.answer = answer
 
 
+class _Child(NamedTuple):
+    pid: int
+    questions: IO[bytes]
+    items: IO[bytes]  # Each is in a tuple, and an empty tuple ends an answer.
+    printed: IO[bytes]
+
+
+class Resident(Generic[Q, T]):
+    """A child that answers question after question. It is forked when it is first asked."""
+
+    def __init__(self, answer: Callable[[Q], Iterable[T]]) -> None:
+        self._answer = answer
+        self._child: _Child | None = None
+
+    def ask(self, question: Q) -> Iterator[T]:
+        """What `answer` yields. Raises DiedError if the child dies; the next call gets another."""
+        child = self._child = self._child or self._fork()
+        child.printed.truncate(child.printed.seek(0))
+        try:
+            with contextlib.suppress(BrokenPipeError, EOFError, pickle.UnpicklingError):
+                _send(question, child.questions)
+                while item := pickle.load(child.items):
+                    yield item[0]
+                return
+        except BaseException:
+            self.dismiss()
+            raise
+        self._child = None
+        raise DiedError(_bury(child))
+
+    def dismiss(self) -> None:
+        if self._child is not None:
+            child, self._child = self._child, None
+            os.kill(child.pid, signal.SIGKILL)
+            _bury(child)
+
+    def _fork(self) -> _Child:
+        their_questions, questions = _pipe()
+        items, their_items = _pipe()
+        printed = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        with their_questions, their_items:
+            pid = os.fork()
+            if pid == 0:
+                questions.close()
+                items.close()
+                self._be_child(their_questions, their_items, printed)
+        return _Child(pid, questions, items, printed)
+
+    def _be_child(self, questions: IO[bytes], items: IO[bytes], printed: IO[bytes]) -> NoReturn:
+        try:
+            os.dup2(printed.fileno(), 1)
+            os.dup2(printed.fileno(), 2)
+            while True:
+                for item in self._answer(pickle.load(questions)):
+                    _send((item,), items)
+                _send((), items)
+        except BaseException:
+            os.write(2, traceback.format_exc().encode())
+        finally:
+            os._exit(1)
+
+
 def forked(work: Callable[[], Iterable[T]]) -> Iterator[T]:
     """Gives what `work` yields in a child, item by item, and raises DiedError if the child dies."""
-    read_end, write_end = os.pipe()
-    with open(read_end, "rb") as items, tempfile.TemporaryFile() as printed:
-        with open(write_end, "wb") as sink:
-            child = os.fork()
-            if child == 0:
-                items.close()
-                _be_child(work, sink, printed)
-        try:
-            with contextlib.suppress(EOFError, pickle.UnpicklingError):
-                while True:
-                    yield pickle.load(items)
-        except BaseException:
-            os.kill(child, signal.SIGKILL)
-            raise
-        finally:
-            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        if status != 0:
-            printed.seek(max(0, printed.seek(0, os.SEEK_END) - _PRINTED_BYTES))
-            raise DiedError(_answer_for_death(status, printed.read().decode(errors="replace")))
+    child = Resident[None, T](lambda _: work())
+    yield from child.ask(None)
+    child.dismiss()
 
 
 @contextlib.contextmanager
@@ -71,19 +118,24 @@ def spare_children_the_heap_checks() -> None:
         os.environ["LD_PRELOAD"] = ":".join(others)
 
 
-def _be_child(work: Callable[[], Iterable[T]], sink: IO[bytes], printed: IO[bytes]) -> NoReturn:
-    status = 1
-    try:
-        os.dup2(printed.fileno(), 1)
-        os.dup2(printed.fileno(), 2)
-        for item in work():
-            pickle.dump(item, sink)
-            sink.flush()
-        status = 0
-    except BaseException:
-        os.write(2, traceback.format_exc().encode())
-    finally:
-        os._exit(status)
+def _pipe() -> tuple[IO[bytes], IO[bytes]]:
+    read_end, write_end = os.pipe()
+    return open(read_end, "rb"), open(write_end, "wb")
+
+
+def _send(message: object, pipe: IO[bytes]) -> None:
+    pickle.dump(message, pipe)
+    pipe.flush()
+
+
+def _bury(child: _Child) -> Answer:
+    """Waits for the child to end, and says how it did."""
+    with contextlib.suppress(BrokenPipeError):
+        child.questions.close()
+    with child.items, child.printed as printed:
+        status = os.waitstatus_to_exitcode(os.waitpid(child.pid, 0)[1])
+        printed.seek(max(0, printed.seek(0, os.SEEK_END) - _PRINTED_BYTES))
+        return _answer_for_death(status, printed.read().decode(errors="replace"))
 
 
 def _answer_for_death(status: int, printed: str) -> Answer:

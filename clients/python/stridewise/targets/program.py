@@ -10,8 +10,8 @@ import base64
 import enum
 import keyword
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 Json = Mapping[str, Any]
@@ -116,6 +116,9 @@ class Program:
     storage_bytes: tuple[int, ...]
     runs: tuple[Run, ...]
     other_shapes: Program | None = None
+
+    def with_runs(self, runs: Iterable[Run]) -> Program:
+        return replace(self, runs=tuple(runs))
 
 
 def parse_program(message: Json) -> Program:

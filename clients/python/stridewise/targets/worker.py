@@ -63,18 +63,20 @@ def _greeting(backend: Backend) -> Json:
         "timeout_seconds": backend.timeout_seconds,
         "stages": list(backend.stages),
         "repro": type(backend).repro is not Backend.repro,
+        "causes": type(backend).cause is not Backend.cause,
         "other_shapes": backend.other_shapes,
     }
     return {"protocol": PROTOCOL} | {key: value for key, value in optional.items() if value}
 
 
 def _respond(backend: Backend, request: Json) -> Iterator[Json]:
-    if "repro" in request:
-        try:
-            yield {"source": backend.repro(parse_finding(request["repro"]))}
-        except Exception:
-            yield {"outcome": "error", "message": traceback.format_exc()}
-        return
+    for asked, key, tell in (("repro", "source", backend.repro), ("cause", "cause", backend.cause)):
+        if asked in request:
+            try:
+                yield {key: tell(parse_finding(request[asked]))}
+            except Exception:
+                yield {"outcome": "error", "message": traceback.format_exc()}
+            return
     parsed = [_parse(message) for message in request["programs"]]
     answers = backend.run([p for p in parsed if isinstance(p, Program)], request.get("stage"))
     for message, program in zip(request["programs"], parsed, strict=True):

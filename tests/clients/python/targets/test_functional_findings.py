@@ -36,6 +36,9 @@ ALLOWED = {
     "onnxruntime": {
         "dropped_nan": "return input(f32, [2, 2], data=[nan, 1, 1, nan]).amax(1)",
         "unrounded": "x = input(f16, [2], data=[400, 45])\nreturn (x * x).to(f64)",
+        "lost_to_nan": "return input(f32, [4], data=[0, nan, 0, 1]).amax()",
+        "unrounded_scan": "return input(f16, [2], data=[0, 1]).exp().cummax(0)",
+        "scale_after_product": "x = input(f32, [2], data=[1, 0])\nreturn (x * inf) @ x",
         "fast_sigmoid": "return silu(input(f32, [500], low=-25, high=0))",
         "fast_sine": "return sin(input(f64, [500], low=-25, high=25))",
     },
@@ -43,6 +46,9 @@ ALLOWED = {
         "cancelled": "return input(f32, [2], data=[95, -120]).exp().log()",
         "reciprocal": "x = input(f32, [2], data=[7, 3e38])\nreturn x[:, None] / x, x[:, None] // x",
         "exp2": "return exp2(input(f32, [500], low=0, high=120))",
+        "masked": "x = input(f32, [2], data=[inf, 1])\nreturn x * (x < 2)",
+        "more_narrow_steps": "x = input(bf16, [500])\nreturn softplus(x), x * 900 // 2.1",
+        "narrow_sums": "x = input(f16, [20, 40], low=0, high=9)\nreturn x.softmax(1), x.nanmean(1)",
         "narrow_steps": "x = input(bf16, [500])\nreturn silu(x), gelu(x), log10(x), x.cumsum(0)",
     },
 }
@@ -97,6 +103,31 @@ def test_a_bug_of_the_optimizer_is_gone_with_optimizations_off(talk, encode):
     assert greeting["stages"] == stages
     assert off["outputs"][0]["shape"] == [2, 2]
     assert on["outcome"] == "error"
+
+
+def test_a_cause_names_the_optimizer_or_the_kernel(talk, encode):
+    cases = list(BUGS["onnxruntime"].values())[2:]
+    requests = [{"cause": {"program": encode(t), "verdict": verdict}} for t, verdict in cases]
+    large = "x = input(i64, [2], data=[2147483656, 0])\nreturn "
+    element = {"output": 0, "index": [0], "low": 2147483656, "high": 2147483656}
+    requests += [
+        {"cause": {"program": encode(large + call), "verdict": "wrong_result", "element": element}}
+        for call in ("relu(x)", "maximum(x, x * 0)")
+    ]
+    _, *answers = talk(_worker("onnxruntime"), requests)
+    assert [answer["cause"] for answer in answers] == [
+        "it passes with disabled_optimizers=['GemmTransposeFusion']",
+        "the kernel of a Reduce op gives a wrong shape",
+        "the kernel of TopK crashes",
+        *["the kernel of Max or Min gives wrong integers"] * 2,
+    ]
+
+
+def test_a_crash_leaves_the_later_programs_their_answers(talk, encode):
+    programs = [encode(BUGS["onnxruntime"]["sort_of_nothing"][0]), encode(_WRITE.format("f32"))]
+    _, crash, later = talk(_worker("onnxruntime"), [{"programs": programs}])
+    assert crash["message"].startswith("the process ended with SIGFPE")
+    assert later["outputs"][0]["shape"] == [2]
 
 
 def test_only_jit_rewrites_across_ops(talk, encode):

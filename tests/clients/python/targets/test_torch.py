@@ -1,9 +1,12 @@
 """The targets torch-eager and torch-inductor, against PyTorch itself."""
 
+import random
 import subprocess
 import sys
 
 import pytest
+import sympy
+from stridewise.targets.torch.algebra import is_affine
 
 MATRIX = "x = input(f32, [4, 6])\n"
 
@@ -18,6 +21,7 @@ return a + 1, b.t(), b * c.t()""",
 v, i = slice(a, -1, 1, None, 2).max(1)
 return v, i, x.amax(keepdim=True), linalg_vector_norm(x), x.clamp(max=inf), 2 - x""",
     "names": "torch_ = input(f32, [2])\nf = input(f32, [2])\nreturn torch_ + f",
+    "strided_out": MATRIX + "y = zeros([6, 4])\nneg(x, out=y.t())\nreturn y",
     "nothing_to_do": MATRIX + "return x",
     "no_inputs": "return arange(5) * full([], 2)",
     "no_elements": "x = input(f32, [0, 3])\nreturn x.sum(0), x + 1",
@@ -41,7 +45,7 @@ def eager(check):
 
 @pytest.fixture(scope="module")
 def inductor(check):
-    breaks = {"graph_break": MATRIX + "y = zeros([6, 4])\nneg(x, out=y.t())\nreturn y"}
+    breaks = {"graph_break": MATRIX + "y = zeros([6, 4], dtype=f64)\nexp(x, out=y.t())\nreturn y"}
     return check("torch-inductor", RIGHT | NO_KERNEL | INDUCTOR_BUGS | breaks)
 
 
@@ -67,6 +71,28 @@ def test_bugs_of_inductor_are_flagged(inductor, verdict):
 
 def test_an_error_starts_with_its_root_cause(inductor):
     assert inductor["error"]["message"].startswith("IndexError in post_grad.")
+
+
+def test_a_cause_names_the_part_of_inductor_without_which_it_passes(talk, encode):
+    message = "output 0 wrongly shares its storage with x"
+    aliases = [encode(MATRIX + f"return {result}") for result in ("x * 1.0", "x + 0")]
+    requests = [
+        {"cause": {"program": program, "verdict": "wrong_metadata", "message": message}}
+        for program in aliases
+    ]
+    _, *answers = talk(["-m", "stridewise.targets", "torch-inductor"], requests)
+    assert answers == [{"cause": "it passes with joint_graph_constant_folding=False"}] * 2
+
+
+def test_sympy_leaves_what_we_call_affine_as_it_is():
+    draw = random.Random(1)
+    x, y, z = sympy.symbols("x y z", integer=True, nonnegative=True)
+    factors = [0, 1, -1, 6, -18, 4096]
+    for _ in range(40):
+        index = sum(draw.choice(factors) * term for term in (x, y, z, 1))
+        assert is_affine(index)
+        assert sympy.srepr(sympy.simplify(index)) == sympy.srepr(index)
+    assert not any(map(is_affine, [x * y, x / 2, x // 2, x < y, x + 0.5]))
 
 
 def test_generated_programs_pass_on_eager(stridewise, tmp_path):

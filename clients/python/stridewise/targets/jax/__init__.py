@@ -2,7 +2,8 @@
 
 from stridewise.targets.backend import Backend, Options
 from stridewise.targets.jax.runtime import Jax
+from stridewise.targets.sheltered import Sheltered
 
 
 def start(options: Options) -> Backend:
-    return Jax(options)
+    return Sheltered(lambda: Jax(options))

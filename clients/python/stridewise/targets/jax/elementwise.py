@@ -7,6 +7,7 @@ import math
 from stridewise.targets.errors import UnsupportedError
 from stridewise.targets.functional.steps import Step, limits
 from stridewise.targets.jax.expressions import Rule, fill, in_f32, spelled, times, typed
+from stridewise.targets.program import DType
 
 # A power by repeated products gains an error with each, so larger ones go to pow.
 _MOST_FACTORS = 4
@@ -54,6 +55,14 @@ def _trunc_divide(step: Step) -> str:
     return f"lax.div(*jnp.broadcast_arrays({typed(step, 'input')}, {typed(step, 'other')}))"
 
 
+def _floor_divide(step: Step) -> str:
+    """JAX would round each of its several steps to a narrow dtype."""
+    if step.dtype not in (DType.F16, DType.BF16):
+        return fill("jnp.floor_divide({input}, {other})", step)
+    a, b = (f"{typed(step, name)}.astype(jnp.float32)" for name in ("input", "other"))
+    return fill(f"jnp.floor_divide({a}, {b}).astype({{dtype}})", step)
+
+
 def _pow(step: Step) -> str:
     exponent = step.operand("exponent")
     if not step.dtype.is_float and not isinstance(exponent, int):
@@ -68,7 +77,7 @@ def _pow(step: Step) -> str:
 def _softplus(step: Step) -> str:
     scaled = times(step, "beta", "{input}")
     curve = f"jax.nn.softplus({scaled})" + " / {beta}" * (step.number("beta") != 1)
-    return fill(f"jnp.where({scaled} > {{threshold}}, {{input}}, {curve})", step)
+    return fill(in_f32(step, f"jnp.where({scaled} > {{threshold}}, {{input}}, {curve})"), step)
 
 
 def _gelu(step: Step) -> str:
@@ -78,7 +87,7 @@ def _gelu(step: Step) -> str:
 
 _UNARY = """abs floor ceil trunc sqrt reciprocal square exp log log1p sin cos
     tanh logical_not bitwise_not isnan isinf isfinite"""
-_BINARY = """floor_divide remainder fmod atan2 maximum minimum fmax fmin logical_and logical_or
+_BINARY = """remainder fmod atan2 maximum minimum fmax fmin logical_and logical_or
     logical_xor bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift"""
 _RENAMED = {
     "mul": "multiply",
@@ -102,6 +111,7 @@ RULES: dict[str, Rule] = {
     "clamp": spelled("jnp.clip({input}, {min}, {max})"),
     "elu": _formula("jax.nn.elu({input}, {alpha})"),
     "erf": spelled("lax.erf({input})"),
+    "floor_divide": _floor_divide,
     "gelu": _gelu,
     "leaky_relu": spelled("jax.nn.leaky_relu({input}, {negative_slope})"),
     "lerp": spelled("{input} + {weight} * ({end} - {input})"),

@@ -13,8 +13,13 @@ def _reduce(step: Step, function: str, *options: str, operand: str = "{input}") 
     return f"{function}({', '.join([operand, *dims, *options])})"
 
 
-def _call(function: str, *options: str) -> Rule:
-    return lambda step: fill(_reduce(step, function, *options), step)
+def _call(function: str) -> Rule:
+    return lambda step: fill(_reduce(step, function), step)
+
+
+def _composite(function: str, *options: str) -> Rule:
+    """JAX would add up the terms of these in a narrow dtype, and PyTorch does not."""
+    return lambda step: fill(in_f32(step, _reduce(step, function, *options)), step)
 
 
 def _accumulate(step: Step) -> str:
@@ -59,21 +64,22 @@ def _addmm(step: Step) -> str:
     return fill(product + addend, step)
 
 
-_OF_THE_SAME_NAME = "nansum mean nanmean amax amin argmax argmin all any count_nonzero"
+_OF_THE_SAME_NAME = "nansum mean amax amin argmax argmin all any count_nonzero"
 
 RULES: dict[str, Rule] = {
     **dict.fromkeys(("sum", "prod", "cumsum", "cumprod"), _accumulate),
     **{op: _call(f"jnp.{op}") for op in _OF_THE_SAME_NAME.split()},
-    **{op: _call(f"jax.nn.{op}") for op in ("logsumexp", "softmax", "log_softmax")},
+    **{op: _composite(f"jax.nn.{op}") for op in ("logsumexp", "softmax", "log_softmax")},
     "addmm": _addmm,
     "cummax": _running_extreme,
     "cummin": _running_extreme,
     "layer_norm": _normalize,
     "linear": lambda s: fill("jnp.matmul({input}, {weight}.T)" + " + {bias}" * s.has("bias"), s),
     "matmul": lambda s: f"jnp.matmul({', '.join(x.name for x in s.operands)})",
+    "nanmean": _composite("jnp.nanmean"),
     "outer": spelled("jnp.outer({input}, {vec2})"),
     "rms_norm": _normalize,
     "std": _spread,
     "var": _spread,
-    "vector_norm": _call("jnp.linalg.vector_norm", "ord={ord}"),
+    "vector_norm": _composite("jnp.linalg.vector_norm", "ord={ord}"),
 }

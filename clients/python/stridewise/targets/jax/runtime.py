@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import re
 import warnings
 from typing import Any
@@ -11,7 +10,7 @@ import jax
 import jaxlib.version
 import numpy as np
 
-from stridewise.targets import script
+from stridewise.targets import causes, script
 from stridewise.targets.backend import Backend, Options, Runner
 from stridewise.targets.errors import UnsupportedError, answer_for
 from stridewise.targets.functional import host
@@ -23,8 +22,6 @@ from stridewise.targets.program import Program
 from stridewise.targets.worker import StartError
 
 _OP_BY_OP = "op by op"
-# JAX keeps what it has traced and compiled, and few later programs can use any of it.
-_PROGRAMS_BETWEEN_CLEARS = 200
 
 # What differs between two programs with one cause: HLO's names, types with shapes, and numbers.
 _INCIDENTAL = (
@@ -51,7 +48,6 @@ class Jax(Backend):
             raise StartError(f"JAX has no device '{options.device}': {error}") from error
         jax.config.update("jax_default_device", device)
         self._device = f'jax.devices("{device.platform}")[{int(number or 0)}]'
-        self._programs = 0
         self.description = (
             f"jax {jax.__version__}, jaxlib {jaxlib.version.__version__} ({device.device_kind})"
         )
@@ -60,10 +56,6 @@ class Jax(Backend):
     def compile(self, program: Program, stage: str | None) -> Runner:
         if any(tensor.dtype.is_quantized for tensor in program.tensors.values()):
             raise UnsupportedError("JAX has no quantized tensors")
-        self._programs += 1
-        if self._programs % _PROGRAMS_BETWEEN_CLEARS == 0:
-            jax.clear_caches()
-            gc.collect()
         function = purify(program)
         scope: dict[str, Any] = {}
         exec("\n".join([*IMPORTS, translate(function)]), scope)
@@ -85,6 +77,9 @@ class Jax(Backend):
         for pattern, replacement in _INCIDENTAL:
             cause = re.sub(pattern, replacement, cause)
         return answer_for(error, cause)
+
+    def cause(self, finding: Finding) -> str:
+        return causes.by_symptom(finding)
 
     def repro(self, finding: Finding) -> str:
         function = purify(finding.program)

@@ -2,7 +2,8 @@
 
 from stridewise.targets.backend import Backend, Options
 from stridewise.targets.onnx.runtime import OnnxRuntime
+from stridewise.targets.sheltered import Sheltered
 
 
 def start(options: Options) -> Backend:
-    return OnnxRuntime(options)
+    return Sheltered(lambda: OnnxRuntime(options))

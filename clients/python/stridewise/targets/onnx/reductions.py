@@ -92,7 +92,8 @@ def _running(g: Graph, op: str, x: Edge, dim: int, length: int) -> Edge:
 
 
 def _running_extreme(g: Graph, step: Step) -> list[Edge]:
-    x, dim = g[step.input], step.integer("dim") % step.input.rank
+    # A node on 16-bit floats may see its input rounded or not, and Equal must see what Max did.
+    x, dim = wide(g, step), step.integer("dim") % step.input.rank
     length = step.input.shape[dim]
     values = _running(g, "Max" if step.op == "cummax" else "Min", x, dim, length)
     leads = g("Equal", x, values)

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import ctypes
 import re
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 import onnx
 import onnxruntime as ort
 
-from stridewise.targets import script
+from stridewise.targets import causes, script
 from stridewise.targets.backend import Backend, Options, Runner
 from stridewise.targets.errors import UnsupportedError, answer_for
 from stridewise.targets.functional import host
 from stridewise.targets.functional import script as functional_script
 from stridewise.targets.functional.purify import purify
 from stridewise.targets.functional.steps import Function
+from stridewise.targets.isolation import DiedError, forked
 from stridewise.targets.messages import Answer, Finding
+from stridewise.targets.onnx import blame
 from stridewise.targets.onnx.kernels import Kernels
 from stridewise.targets.onnx.model import translate
 from stridewise.targets.program import DType, Program
@@ -72,7 +75,7 @@ class OnnxRuntime(Backend):
         self._dynamic = options.dynamic
         self.description = f"onnxruntime {ort.__version__} ({provider}), onnx {onnx.__version__}"
         ort.set_default_logger_severity(_FATAL)
-        probe = self._open(onnx.parser.parse_model(_PROBE), optimize=False)
+        probe = self._open(onnx.parser.parse_model(_PROBE), _UNOPTIMIZED)
         if provider not in probe.get_providers():
             raise StartError(f"{provider} is installed, but does not start")
         (total,) = probe.run(None, {"x": np.array([2**31 - 1, 1], np.int32)})
@@ -86,7 +89,7 @@ class OnnxRuntime(Backend):
         except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
             raise UnsupportedError(f"onnx.checker refuses the model: {error}") from error
         try:
-            session = self._open(model, optimize=stage != _UNOPTIMIZED)
+            session = self._open(model, stage)
         except Exception as error:
             # A kernel that only the optimized model lacks is the optimizer's fault.
             if _lacks_kernel(error) and not self._opens_unoptimized(model):
@@ -113,18 +116,47 @@ class OnnxRuntime(Backend):
         imports += ["import onnx", "import onnxruntime as ort"]
         return script.assemble(finding, self.description, imports, model, arguments, run, checks)
 
-    def _open(self, model: onnx.ModelProto, optimize: bool) -> ort.InferenceSession:
+    def cause(self, finding: Finding) -> str:
+        if self._shows(finding, _UNOPTIMIZED):
+            return self._faulty_kernel(finding.program) or causes.by_symptom(finding)
+        for optimizer in blame.OPTIMIZERS if self._shows(finding, None) else ():
+            if not self._shows(finding, optimizer):
+                return f"it passes with disabled_optimizers=['{optimizer}']"
+        return causes.by_symptom(finding)
+
+    def _shows(self, finding: Finding, stage: str | None) -> bool:
+        try:
+            (answer,) = forked(lambda: self.run([finding.program], stage))
+        except DiedError:
+            return True
+        return causes.shows(finding, answer)
+
+    def _faulty_kernel(self, program: Program) -> str | None:
+        function = purify(program)
+        model = onnx.parser.parse_model(translate(function, self._kernels, self._dynamic))
+        feed = _feed(function, host.arguments(function, program.runs[0]))
+        has_bf16 = _has_bf16(function)
+        return blame.faulty_kernel(
+            model, feed, lambda part, its: _run(self._open(part, _UNOPTIMIZED), its, has_bf16)
+        )
+
+    def _open(self, model: onnx.ModelProto, stage: str | None) -> ort.InferenceSession:
+        """`stage` may also name an optimizer to do without."""
         options = ort.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        if not optimize:
+        if stage == _UNOPTIMIZED:
             options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
         return ort.InferenceSession(
-            model.SerializeToString(), options, self._providers, enable_fallback=False
+            model.SerializeToString(),
+            options,
+            self._providers,
+            enable_fallback=False,
+            disabled_optimizers=[stage] if stage in blame.OPTIMIZERS else None,
         )
 
     def _opens_unoptimized(self, model: onnx.ModelProto) -> bool:
         try:
-            self._open(model, optimize=False)
+            self._open(model, _UNOPTIMIZED)
         except Exception:
             return False
         return True
@@ -155,11 +187,20 @@ def _has_bf16(function: Function) -> bool:
     return any(value.dtype is DType.BF16 for value in values)
 
 
+def _feed(function: Function, arguments: list[host.Array]) -> dict[str, host.Array]:
+    return {p.value.name: x for p, x in zip(function.parameters, arguments, strict=True)}
+
+
 def _call(
     session: ort.InferenceSession, function: Function, arguments: list[host.Array]
 ) -> list[host.Array]:
-    feed = {p.value.name: x for p, x in zip(function.parameters, arguments, strict=True)}
-    if not _has_bf16(function):
+    return _run(session, _feed(function, arguments), _has_bf16(function))
+
+
+def _run(
+    session: ort.InferenceSession, feed: Mapping[str, host.Array], has_bf16: bool
+) -> list[host.Array]:
+    if not has_bf16:
         return list(session.run(None, feed))
     values = {name: _to_ort(array) for name, array in feed.items()}
     return [_from_ort(value) for value in session.run_with_ort_values(None, values)]

@@ -1,12 +1,14 @@
 """The target `torch-inductor`: torch.compile, with Inductor or any other backend.
 
-The worker warms the compiler up once. For each pack of programs it forks a child that compiles
-them, and that child forks again to run each one. So no program's code runs in a process that
-another's answers come from.
+The worker warms the compiler up once. A fork of it compiles pack after pack of programs, and forks
+again to run each one. So no program's code runs in a process that another's answers come from. A
+program that comes alone gets a new fork, so that what earlier ones left in the compiler's caches
+confirms no finding.
 """
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import functools
 import gc
@@ -16,11 +18,13 @@ from typing import NamedTuple
 import torch
 import torch._dynamo
 
+from stridewise.targets import causes
 from stridewise.targets.backend import Backend, Options, Runner
 from stridewise.targets.errors import UnsupportedError
-from stridewise.targets.isolation import DiedError
+from stridewise.targets.isolation import DiedError, Resident
 from stridewise.targets.messages import Answer, Finding
 from stridewise.targets.program import Program, Run
+from stridewise.targets.torch.ablations import ABLATIONS
 from stridewise.targets.torch.compiler import Compiler
 from stridewise.targets.torch.eager import Eager
 from stridewise.targets.torch.failures import explain_compiled
@@ -32,11 +36,18 @@ from stridewise.targets.torch.tensors import Subject
 from stridewise.targets.worker import StartError
 
 _PACK = 32
+# Collecting the compiler's garbage costs more than to replace the child that holds it.
+_PROGRAMS_PER_CHILD = 192
 
 
 class _Job(NamedTuple):
     program: Program  # With the runs that eager PyTorch accepts,
     eager: dict[Run, Answer]  # and its answers to those.
+
+
+class _Pack(NamedTuple):
+    jobs: Sequence[_Job]
+    stage: str | None
 
 
 class Compiled(Backend):
@@ -56,18 +67,23 @@ class Compiled(Backend):
             )
         except CppCompileError as error:
             raise StartError(f"Inductor needs a working C++ compiler: {error}") from None
+        self._resident = Resident(self._compile_and_run)
+        self._since_clean_up = 0
+        # Many of the minimizer's candidates differ only in their inputs' values.
+        self._runners: dict[str, Runner | Answer] = {}
         self._warm_up()
 
     def compile(self, program: Program, stage: str | None) -> Runner:
-        subject = Subject(program, self._runtime.device)
+        subject = Subject(program, self._runtime.device, traceable=True)
         function = subject.function
         if program.nodes:
             calls = [subject.other_arguments()] if program.other_shapes else []
             calls.append(subject.arguments(program.runs[0])[1])
-            with self._runtime.patience(program):
-                function = self._compiler.compile(
-                    function, calls, stage or self._backend, dynamic=self.other_shapes
-                )
+            ablation = ABLATIONS.get(stage or "")
+            backend = self._backend if ablation or stage is None else stage
+            changes = ablation.apply() if ablation else contextlib.nullcontext()
+            with self._runtime.patience(program), changes:
+                function = self._compiler.compile(function, calls, backend, self.other_shapes)
         return functools.partial(subject.answer, function)
 
     def run(self, programs: Sequence[Program], stage: str | None) -> Iterator[Answer]:
@@ -75,10 +91,16 @@ class Compiled(Backend):
             yield from self._eager.run(programs, None)
             return
         for first in range(0, len(programs), _PACK):
-            yield from self._run_pack(programs[first : first + _PACK], stage)
-            self._compiler.clean_up()
+            pack = programs[first : first + _PACK]
+            yield from self._run_pack(pack, stage)
+            self._since_clean_up += len(pack)
             if not self._runtime.forks:
+                self._runners.clear()
                 torch._dynamo.reset()
+            if self._since_clean_up >= _PROGRAMS_PER_CHILD:
+                self._since_clean_up = 0
+                self._resident.dismiss()
+                self._compiler.clean_up()
 
     def explain(self, error: Exception) -> Answer:
         return explain_compiled(error)
@@ -91,6 +113,24 @@ class Compiled(Backend):
         finding = dataclasses.replace(finding, program=program)
         return write_repro(finding, self._runtime, self.description, compiler)
 
+    def cause(self, finding: Finding) -> str:
+        if finding.verdict in ("error", "hang") or self._backend != "inductor":
+            return causes.by_symptom(finding)
+        if not self._shows(finding, None):  # Then no pass can be told from another.
+            return causes.by_symptom(finding)
+        ops = causes.telling_ops(finding.program)
+        if self._shows(finding, "aot_eager"):
+            return f"{causes.by_symptom(finding)}, before Inductor"
+        for name, ablation in ABLATIONS.items():
+            if not self._shows(finding, name):
+                is_one = ablation.is_narrow or "storage with" in finding.message
+                return f"it passes {name}" if is_one else f"{ops} passes {name}"
+        return causes.by_symptom(finding)
+
+    def _shows(self, finding: Finding, stage: str | None) -> bool:
+        (answer,) = self.run([finding.program], stage)
+        return causes.shows(finding, answer)
+
     def _run_pack(self, programs: Sequence[Program], stage: str | None) -> Iterator[Answer]:
         programs = self._with_usable_shapes(programs)
         eager = self._eager.run(programs, None)
@@ -100,8 +140,7 @@ class Compiled(Backend):
             pairs = zip(program.runs, answers, strict=True)
             accepted = [(run, answer) for run, answer in pairs if answer.outcome == "finished"]
             if accepted:
-                runs = tuple(run for run, _ in accepted)
-                jobs.append(_Job(dataclasses.replace(program, runs=runs), dict(accepted)))
+                jobs.append(_Job(program.with_runs(run for run, _ in accepted), dict(accepted)))
         compiled = iter(self._run_jobs(jobs, stage))
         for answers in screened:
             yield from (next(compiled) if a.outcome == "finished" else a for a in answers)
@@ -120,8 +159,13 @@ class Compiled(Backend):
         if not jobs:
             return []
         compiled, answers = 0, []
+        pack = _Pack(jobs, stage)
+        if self._runtime.forks and len(jobs) > 1:
+            progress = self._resident.ask(pack)
+        else:
+            progress = self._runtime.apart(lambda: self._compile_and_run(pack))
         try:
-            for answer in self._runtime.apart(lambda: self._compile_and_run(jobs, stage)):
+            for answer in progress:
                 if answer is None:
                     compiled += 1
                 else:
@@ -139,23 +183,21 @@ class Compiled(Backend):
             return before + [death.answer] * len(jobs[blamed].program.runs) + after
         return answers
 
-    def _compile_and_run(self, jobs: Sequence[_Job], stage: str | None) -> Iterator[Answer | None]:
+    def _compile_and_run(self, pack: _Pack) -> Iterator[Answer | None]:
         """Yields None as each program has been compiled, and then the answers."""
         if self._runtime.forks:
-            gc.disable()  # The child does not live long enough to gain by it.
-        # Many of the minimizer's candidates differ only in their inputs' values.
-        keys = [repr(dataclasses.replace(job.program, runs=())) for job in jobs]
-        runners: dict[str, Runner | Answer] = {}
-        for key, job in zip(keys, jobs, strict=True):
+            gc.disable()
+        keys = [repr((job.program.with_runs([]), pack.stage)) for job in pack.jobs]
+        for key, job in zip(keys, pack.jobs, strict=True):
             try:
-                if key not in runners:
-                    runners[key] = self.compile(job.program, stage)
+                if key not in self._runners:
+                    self._runners[key] = self.compile(job.program, pack.stage)
             except Exception as error:
-                runners[key] = self.explain(error)
+                self._runners[key] = self.explain(error)
             yield None
         self._compiler.build_kernels()
-        for key, job in zip(keys, jobs, strict=True):
-            runner = runners[key]
+        for key, job in zip(keys, pack.jobs, strict=True):
+            runner = self._runners[key]
             if isinstance(runner, Answer):
                 yield from [runner] * len(job.program.runs)
             else:

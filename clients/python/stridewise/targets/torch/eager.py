@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator, Sequence
 
+from stridewise.targets import causes
 from stridewise.targets.backend import Backend, Options, Runner
 from stridewise.targets.isolation import DiedError
 from stridewise.targets.messages import Answer, Finding
@@ -50,6 +51,9 @@ class Eager(Backend):
 
     def repro(self, finding: Finding) -> str:
         return write_repro(finding, self._runtime, self.description, compiler=None)
+
+    def cause(self, finding: Finding) -> str:
+        return causes.by_symptom(finding)
 
     def _answer(self, program: Program, run: Run) -> Answer:
         try:

@@ -22,7 +22,7 @@ _IN_DOUBLE = "[t.double() if t.is_floating_point() else t for t in inputs()]"
 def write_repro(finding: Finding, runtime: Runtime, description: str, compiler: str | None) -> str:
     """`compiler` is the expression that compiles `f`, or None to test eager PyTorch."""
     program = finding.program
-    subject = Subject(program, runtime.device)
+    subject = Subject(program, runtime.device, traceable=compiler is not None)
     source = subject.source
     definitions = [source.text, _define_inputs("inputs", program, subject, source.integers)]
     steps = [f"torch.set_num_threads({THREADS})"] * (runtime.device == "cpu")

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
+import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import torch
 
@@ -38,7 +39,7 @@ _TAKES_DEVICE = {"full", "zeros", "ones", "arange"}
 _GIVES_LIST = {"split", "split_with_sizes", "chunk", "unbind"}
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Function:
     """`def f`, which takes a program's inputs and then the integers that vary with its shapes."""
 
@@ -48,9 +49,10 @@ class Function:
     other_integers: tuple[int, ...]  # For `other_shapes`.
 
 
-def write_function(program: Program, device: str) -> Function:
+def write_function(program: Program, device: str, traceable: bool) -> Function:
+    """If it is to be `traceable`, a spelling that breaks Dynamo's graph gives way to the next."""
     _require_same_meaning(program)
-    return _Writer(program, device).write()
+    return _Writer(program, device, traceable).write()
 
 
 def write_inputs(
@@ -98,6 +100,16 @@ def _require_same_meaning(program: Program) -> None:
                 raise UnsupportedError("out= resizes an input")
 
 
+def _copies_out(node: Node) -> bool:
+    """Whether its `out=` is strided, which Dynamo refuses, and means no more than a copy."""
+    if len(node.out) != 1 or node.results[0].storage != node.out[0].storage:
+        return False
+    (out,) = node.out
+    steps = [(n, stride) for n, stride in zip(out.shape, out.strides, strict=True) if n > 1]
+    is_dense = all(s == math.prod(n for n, _ in steps[d + 1 :]) for d, (_, s) in enumerate(steps))
+    return not is_dense and {tensor.dtype for tensor in node.operands} == {out.dtype}
+
+
 def _view_of_storage(program: Program, tensor: Tensor) -> str:
     if fills_storage(program, tensor):
         return "" if tensor.rank == 1 else f".view({list(tensor.shape)})"
@@ -106,8 +118,9 @@ def _view_of_storage(program: Program, tensor: Tensor) -> str:
 
 
 class _Writer:
-    def __init__(self, program: Program, device: str) -> None:
+    def __init__(self, program: Program, device: str, traceable: bool) -> None:
         self._program = program
+        self._traceable = traceable
         self._device = device
         # A letter and digits can hide nothing that a script uses, except `f`.
         given = [tensor.name for tensor in program.inputs]
@@ -132,7 +145,11 @@ class _Writer:
         )
 
     def _statement(self, node: Node, twin: Node) -> str:
-        call = self._call(node, twin)
+        if self._traceable and _copies_out(node):
+            plain = self._call(dataclasses.replace(node, write="none", out=()), twin)
+            call = f"{self._names[node.out[0].name]}.copy_({plain})"
+        else:
+            call = self._call(node, twin)
         if node.write != "none":
             targets = node.out or node.operands[:1]
             for result, target in zip(node.results, targets, strict=True):

@@ -21,10 +21,10 @@ _SCOPE = {"torch": torch, "F": torch.nn.functional, "inf": math.inf, "nan": math
 class Subject:
     """A program, ready to be called. Each has its own code object, which Dynamo caches by."""
 
-    def __init__(self, program: Program, device: str) -> None:
+    def __init__(self, program: Program, device: str, traceable: bool = False) -> None:
         self.program = program
         self.device = device
-        self.source = write_function(program, device)
+        self.source = write_function(program, device, traceable)
         self.function = _define(self.source.text)
         self._make_inputs = self._define_inputs(program)
 
