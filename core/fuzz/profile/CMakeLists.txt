@@ -15,7 +15,7 @@ endforeach()
 file(CONFIGURE OUTPUT profile_files.inc CONTENT "@entries@" @ONLY)
 
 stridewise_library(profile
-  SOURCES profile.cc read.cc rewrite.cc section.cc
+  SOURCES profile.cc read.cc rewrite.cc rewrite_site.cc section.cc
   USES stridewise_support stridewise_text)
 target_include_directories(stridewise_profile PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(stridewise_profile PRIVATE PkgConfig::TOML)

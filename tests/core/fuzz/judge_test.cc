@@ -228,6 +228,15 @@ TEST(JudgeTest, JudgesAgainUnderPermittedRewrites) {
   EXPECT_EQ(verdicts(x + "return log(exp(x) * exp(x))", {190, -240}), permitted);
   EXPECT_EQ(verdicts("x = input(f32, [1], data=[1e30])\nreturn x / x / x", {0}), permitted);
   EXPECT_EQ(verdicts(x + "return log2(exp(x))", {95 * 1.442695F, -120 * 1.442695F}), permitted);
+  // Through views, and ops that have nothing to do.
+  EXPECT_EQ(verdicts(x + "return log(exp(x)[None].sum(0))", {95, -120}), permitted);
+  const std::string turned = x + "return log(exp(stack([x, x * 2])).T.reshape(4)[1:])";
+  EXPECT_EQ(verdicts(turned, {190, -120, -240}), permitted);
+  EXPECT_EQ(verdicts(turned, {-120, 190, -240}), wrong);
+  const std::string rows =
+      "x = input(f32, [2, 2], data=[4096, -4096, 1e-4, 0])\nreturn x.sum(1).sum()";
+  EXPECT_EQ(verdicts(rows, {0}), permitted);
+  EXPECT_EQ(verdicts(rows, {1}), wrong);
   EXPECT_EQ(verdicts(x + "return log2(pow(x * 0 - 1, x * 0 + 1))", {0, 0}), permitted);
   EXPECT_EQ(verdicts(x + "return (x < 0).to(f32) * (x * inf)", {0, -HUGE_VAL}), permitted);
   EXPECT_EQ(verdicts(x + "return (x < 0).to(f32) * (x * inf)", {0, 0}), wrong);

@@ -51,7 +51,7 @@ TEST(RewriteTest, StopsAtTheLimitThoughARuleFeedsItself) {
 
 TEST(RewriteTest, RefusesWhatIsNotARewrite) {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"exp(a)", "two sides"}, {"a -> exp(a)", "needs an op"},   {"sum(a) -> a", "elementwise"},
+      {"exp(a)", "two sides"}, {"a -> exp(a)", "needs an op"},   {"amax(a) -> a", "elementwise"},
       {"exp(z) -> z", "'z'"},  {"expp(a) -> a", "did you mean"},
   };
   for (const auto& [text, cause] : cases) {
