@@ -85,6 +85,7 @@ class Finding:
     verdict: str  # wrong_result, wrong_metadata, error, crash or hang
     message: str  # Any text at all.
     element: Element | None = None
+    reads_unset_memory: bool = False
 
 
 def parse_finding(message: Json) -> Finding:

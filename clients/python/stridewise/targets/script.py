@@ -30,7 +30,7 @@ def assemble(finding: Finding, description: str, imports: Iterable[str], *blocks
     """
     standard: list[str] = []
     guard = ""
-    if finding.verdict == "crash":
+    if finding.verdict == "crash" or finding.reads_unset_memory:
         standard, guard = ["import os", "import sys"], _HEAP_CHECKS
     elif finding.verdict == "hang":
         standard = ["import faulthandler"]

@@ -48,6 +48,7 @@ ALLOWED = {
         "exp2": "return exp2(input(f32, [500], low=0, high=120))",
         "masked": "x = input(f32, [2], data=[inf, 1])\nreturn x * (x < 2)",
         "more_narrow_steps": "x = input(bf16, [500])\nreturn softplus(x), x * 900 // 2.1",
+        "signed_nan": "return input(f32, [2], data=[0, -1]).sqrt().topk(1)",
         "narrow_sums": "x = input(f16, [20, 40], low=0, high=9)\nreturn x.softmax(1), x.nanmean(1)",
         "narrow_steps": "x = input(bf16, [500])\nreturn silu(x), gelu(x), log10(x), x.cumsum(0)",
     },
@@ -121,6 +122,18 @@ def test_a_cause_names_the_optimizer_or_the_kernel(talk, encode):
         "the kernel of TopK crashes",
         *["the kernel of Max or Min gives wrong integers"] * 2,
     ]
+
+
+def test_a_repro_of_an_unset_result_does_not_pass_by_chance(talk, encode, tmp_path):
+    element = {"output": 0, "index": [1], "low": 0.0, "high": 0.0}
+    texts = ["return input(f32, [2, 0]) @ input(f32, [0])", "return input(f32, [2]) + 9"]
+    findings = [
+        {"program": encode(t), "verdict": "wrong_result", "element": element} for t in texts
+    ]
+    _, unset, plain = talk(_worker("onnxruntime"), [{"repro": finding} for finding in findings])
+    assert _exit_status(unset["source"], tmp_path) == 1
+    assert "MALLOC_PERTURB_" in unset["source"]
+    assert "MALLOC_PERTURB_" not in plain["source"]
 
 
 def test_a_crash_leaves_the_later_programs_their_answers(talk, encode):

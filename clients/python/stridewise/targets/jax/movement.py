@@ -75,7 +75,11 @@ def _topk(step: Step) -> list[str]:
     if not step.flag("largest"):
         first = _along(step, ":{k}")
         return [fill(f"jnp.{f}({{input}}, {{dim}}){first}", step) for f in ("sort", "argsort")]
-    keys = "jnp.where(jnp.isnan({input}), jnp.nan, {input})" if step.dtype.is_float else "{input}"
+    keys = "{input}"
+    if step.dtype.is_float:  # By its bits, since a compiler may take one NaN for another.
+        bits = 8 * step.dtype.size
+        unsigned = f"({{input}}.view(jnp.int{bits}) & {2 ** (bits - 1) - 1:#x}).view({{dtype}})"
+        keys = f"jnp.where(jnp.isnan({{input}}), {unsigned}, {{input}})"
     top = fill(f"lax.top_k({keys}, {{k}}, axis={{dim}})", step)
     return [f"{top}[0]", f"{top}[1].astype(jnp.int64)"]
 

@@ -10,7 +10,7 @@ import jax
 import jaxlib.version
 import numpy as np
 
-from stridewise.targets import causes, script
+from stridewise.targets import causes, heap, script
 from stridewise.targets.backend import Backend, Options, Runner
 from stridewise.targets.errors import UnsupportedError, answer_for
 from stridewise.targets.functional import host
@@ -82,6 +82,7 @@ class Jax(Backend):
         return causes.by_symptom(finding)
 
     def repro(self, finding: Finding) -> str:
+        finding = heap.examined(finding, self)
         function = purify(finding.program)
         settings = [f'jax.config.update("{k}", {v!r})' for k, v in self._settings.items()]
         settings.append(f'jax.config.update("jax_default_device", {self._device})')

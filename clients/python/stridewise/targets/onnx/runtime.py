@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 import onnxruntime as ort
 
-from stridewise.targets import causes, script
+from stridewise.targets import causes, heap, script
 from stridewise.targets.backend import Backend, Options, Runner
 from stridewise.targets.errors import UnsupportedError, answer_for
 from stridewise.targets.functional import host
@@ -101,6 +101,7 @@ class OnnxRuntime(Backend):
         return answer_for(error, _cause(error) if "[ONNXRuntimeError]" in str(error) else None)
 
     def repro(self, finding: Finding) -> str:
+        finding = heap.examined(finding, self)
         function = purify(finding.program)
         text = translate(function, self._kernels, self._dynamic)
         model = f'model = onnx.parser.parse_model("""\n{text}\n""")\n'

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import torch
 import torch._dynamo
 
-from stridewise.targets import causes
+from stridewise.targets import causes, heap
 from stridewise.targets.backend import Backend, Options, Runner
 from stridewise.targets.errors import UnsupportedError
 from stridewise.targets.isolation import DiedError, Resident
@@ -110,7 +110,7 @@ class Compiled(Backend):
         flags = ["fullgraph=True"] + ["dynamic=True"] * self.other_shapes
         flags += [f"backend={self._backend!r}"] * (self._backend != "inductor")
         compiler = f"torch.compile(f, {', '.join(flags)})"
-        finding = dataclasses.replace(finding, program=program)
+        finding = heap.examined(dataclasses.replace(finding, program=program), self)
         return write_repro(finding, self._runtime, self.description, compiler)
 
     def cause(self, finding: Finding) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator, Sequence
 
-from stridewise.targets import causes
+from stridewise.targets import causes, heap
 from stridewise.targets.backend import Backend, Options, Runner
 from stridewise.targets.isolation import DiedError
 from stridewise.targets.messages import Answer, Finding
@@ -50,7 +50,9 @@ class Eager(Backend):
         return explain_eager(error)
 
     def repro(self, finding: Finding) -> str:
-        return write_repro(finding, self._runtime, self.description, compiler=None)
+        return write_repro(
+            heap.examined(finding, self), self._runtime, self.description, compiler=None
+        )
 
     def cause(self, finding: Finding) -> str:
         return causes.by_symptom(finding)
