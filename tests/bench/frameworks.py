@@ -39,7 +39,9 @@ def known(options):
     """Each program must fail on the releases in its `# target:` line, or pass if in `allowed/`."""
     files = collections.defaultdict(list)
     for path in sorted(path for folder in options.folders for path in folder.rglob("*.sw")):
-        target, *releases = re.findall(r"^# target: (.*)", path.read_text(), re.M)[0].split()
+        if (heading := re.search(r"^# target: (\S+ .+)", path.read_text(), re.M)) is None:
+            sys.exit(f"{path} lacks a line such as `# target: jax 0.10.2`")
+        target, *releases = heading[1].split()
         for release in releases:
             files[target, release].append(path)
     amiss = 0
