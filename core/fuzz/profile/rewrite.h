@@ -18,9 +18,9 @@ struct Rewrite {
   std::shared_ptr<const Program> to;
 };
 
-// Reads "exp(a) * exp(b) -> exp(a + b)". Each side is an expression of elementwise ops and
-// products. The variables a to d stand for any float tensor or number, k1 and k2 for a number
-// alone, and m for a bool tensor.
+// Reads "exp(a) * exp(b) -> exp(a + b)". Each side is an expression of elementwise ops,
+// products and sums. The variables a to d stand for any float tensor or number, k1 and k2 for a
+// number alone, and m for a bool tensor.
 absl::StatusOr<Rewrite> ParseRewrite(absl::string_view text);
 
 // What `program` becomes under the choices of where to apply `rewrites`, up to `limit` programs.

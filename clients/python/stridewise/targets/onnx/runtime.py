@@ -120,9 +120,10 @@ class OnnxRuntime(Backend):
     def cause(self, finding: Finding) -> str:
         if self._shows(finding, _UNOPTIMIZED):
             return self._faulty_kernel(finding.program) or causes.by_symptom(finding)
-        for optimizer in blame.OPTIMIZERS if self._shows(finding, None) else ():
-            if not self._shows(finding, optimizer):
-                return f"it passes with disabled_optimizers=['{optimizer}']"
+        if self._shows(finding, None):  # Else it would seem to pass without any optimizer.
+            for optimizer in blame.OPTIMIZERS:
+                if not self._shows(finding, optimizer):
+                    return f"it passes with disabled_optimizers=['{optimizer}']"
         return causes.by_symptom(finding)
 
     def _shows(self, finding: Finding, stage: str | None) -> bool:

@@ -1,4 +1,4 @@
-"""Spares SymPy work whose result is known, which is a sixth of Inductor's time."""
+"""Spares SymPy work whose result is known."""
 
 from __future__ import annotations
 

@@ -114,18 +114,19 @@ class Compiled(Backend):
         return write_repro(finding, self._runtime, self.description, compiler)
 
     def cause(self, finding: Finding) -> str:
-        if finding.verdict in ("error", "hang") or self._backend != "inductor":
-            return causes.by_symptom(finding)
-        if not self._shows(finding, None):  # Then no pass can be told from another.
-            return causes.by_symptom(finding)
-        ops = causes.telling_ops(finding.program)
+        symptom = causes.by_symptom(finding)
+        can_ablate = self._backend == "inductor" and finding.verdict not in ("error", "hang")
+        # A fault that does not show as it is would seem to pass without anything.
+        if not can_ablate or not self._shows(finding, None):
+            return symptom
         if self._shows(finding, "aot_eager"):
-            return f"{causes.by_symptom(finding)}, before Inductor"
+            return f"{symptom}, before Inductor"
+        ops = causes.telling_ops(finding.program)
         for name, ablation in ABLATIONS.items():
             if not self._shows(finding, name):
                 is_one = ablation.is_narrow or "storage with" in finding.message
                 return f"it passes {name}" if is_one else f"{ops} passes {name}"
-        return causes.by_symptom(finding)
+        return symptom
 
     def _shows(self, finding: Finding, stage: str | None) -> bool:
         (answer,) = self.run([finding.program], stage)
