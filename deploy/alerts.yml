@@ -68,11 +68,12 @@ groups:
           summary: "Programs wait on {{ $labels.instance }}, and none has got a worker for 10 minutes."
 
       - alert: StridewiseMemoryNearBudget
-        expr: stridewise_memory_used_bytes / stridewise_memory_budget_bytes > 0.9
+        expr: |
+          (stridewise_memory_used_bytes + stridewise_memory_overhead_bytes) / stridewise_memory_budget_bytes > 0.9
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "Tensors take {{ $value | humanizePercentage }} of the budget of {{ $labels.instance }}."
+          summary: "{{ $labels.instance }} has {{ $value | humanizePercentage }} of its memory budget in use."
 
       # The default budget is 3/4 of the container's limit, so this is 15/16 of that limit.
       - alert: StridewiseMemoryBeyondBudget

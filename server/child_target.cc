@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -14,6 +15,7 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "server/fuzz_wire.h"
 #include "server/options.h"
 #include "server/socket.h"
@@ -54,6 +56,19 @@ int Spawn(const ChildTarget::Options& options, int socket, pid_t& pid) {
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   return error;
+}
+
+// A child holds the inputs of all the trials, and of one at a time a second copy and the outputs.
+int64_t BytesInChild(absl::Span<const Trial> trials) {
+  int64_t all_inputs = 0;
+  int64_t largest = 0;
+  for (const Trial& trial : trials) {
+    int64_t inputs = 0;
+    for (const BufferPtr& input : trial.inputs) inputs += input->size();
+    all_inputs += inputs;
+    largest = std::max(largest, inputs + BytesOfOutputs(*trial.program));
+  }
+  return all_inputs + largest;
 }
 
 }  // namespace
@@ -132,17 +147,19 @@ class ChildTarget::Child {
   SocketStream<v1::TargetResponse, v1::TargetRequest> stream_;
 };
 
-ChildTarget::ChildTarget(Options options, Allocator& allocator)
-    : options_(std::move(options)), allocator_(allocator) {}
+ChildTarget::ChildTarget(Options options, PoolShare& memory)
+    : options_(std::move(options)), memory_(memory) {}
 
 ChildTarget::~ChildTarget() = default;
 
 absl::StatusOr<std::vector<Answer>> ChildTarget::Run(absl::Span<const Trial> trials,
                                                      const StopToken& stop) {
+  RETURN_IF_ERROR(memory_.SetAside(BytesInChild(trials), "the device's copy"));
+  const absl::Cleanup release = [this] { memory_.SetAside(0, "").IgnoreError(); };
   std::vector<Answer> answers;
   while (answers.size() < trials.size()) {
     if (child_ == nullptr) {
-      ASSIGN_OR_RETURN(child_, Child::Start(options_, allocator_, stop));
+      ASSIGN_OR_RETURN(child_, Child::Start(options_, memory_, stop));
     }
     absl::Status status = Exchange(trials.subspan(answers.size()), stop, answers);
     if (status.ok()) break;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/fuzz/target.h"
-#include "core/tensor/allocator.h"
+#include "core/tensor/pool_share.h"
 
 namespace stridewise {
 
@@ -29,8 +29,8 @@ class ChildTarget final : public Target {
     std::chrono::milliseconds timeout{};  // For each trial.
   };
 
-  // Answers are put in memory from `allocator`, which must outlive the target.
-  ChildTarget(Options options, Allocator& allocator);
+  // The answers and the child's tensors count against `memory`, which must outlive the target.
+  ChildTarget(Options options, PoolShare& memory);
   ~ChildTarget() override;
 
   absl::StatusOr<std::vector<Answer>> Run(absl::Span<const Trial> trials,
@@ -44,7 +44,7 @@ class ChildTarget final : public Target {
                         std::vector<Answer>& answers);
 
   Options options_;
-  Allocator& allocator_;
+  PoolShare& memory_;
   std::unique_ptr<Child> child_;
 };
 

@@ -116,6 +116,7 @@ grpc::Status Dispatcher::Conclude(const Call& call, const absl::Status& status) 
   if (status.ok()) return grpc::Status::OK;
   absl::Status sendable(status.code(), message);
   if (IsRetryable(status)) {
+    engine_.programs.DropThoseWithContents();
     sendable = Retryable(sendable);
     call.context->AddTrailingMetadata(kPushbackHeader, absl::StrCat(kRetryDelay.count()));
   }

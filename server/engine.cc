@@ -7,12 +7,31 @@
 #include "core/status/macros.h"
 #include "core/tensor/machine.h"
 #include "server/limits.h"
+#include "server/overhead.h"
 #include "server/stopwatch.h"
 
 namespace stridewise {
 namespace {
 
 constexpr int64_t kMaxCacheBytes = int64_t{64} << 20U;
+
+// The inputs' contents in cached programs count against the budget as tensors, too.
+int64_t CacheBytes(const ServerLimits& limits) {
+  return std::min(kMaxCacheBytes, limits.memory_bytes / 16);
+}
+
+// An embedded server has its process in common with its client, and cannot answer for it.
+int64_t OwnBytes(const ServerLimits& limits, bool is_embedded) {
+  return is_embedded || limits.memory_bytes < kLeastWholeBudget ? 0
+                                                                : kServerBytes + CacheBytes(limits);
+}
+
+PoolShare::Limits LimitsOfShare(const Engine& engine, int64_t budget) {
+  const int64_t whole = engine.limits.memory_bytes;
+  return {.budget = budget,
+          .largest_buffer = engine.limits.tensor_bytes,
+          .room = whole < kLeastWholeBudget ? 0 : whole - engine.own_memory.bytes()};
+}
 
 bool AllStoragesFit(const Program& program, int64_t budget) {
   for (const int64_t bytes : program.storage_bytes) {
@@ -29,16 +48,16 @@ Engine::Engine(const ServerOptions& options, Log opened_log)
       target_program(options.target_program),
       log(std::move(opened_log)),
       memory(limits.memory_bytes),
-      campaign_memory(memory, limits.memory_bytes / 2, limits.tensor_bytes),
+      own_memory(memory, OwnBytes(limits, options.listen.empty())),
       devices(options.devices),
-      // The inputs' contents in cached programs count against the budget.
-      programs(limits.cached_programs, std::min(kMaxCacheBytes, limits.memory_bytes / 16)),
+      programs(limits.cached_programs, CacheBytes(limits)),
       calls(limits.calls, "calls"),
       workers(limits.workers, "programs", limits.queued),
       campaigns(limits.campaigns, "campaigns and checks"),
       metrics([this] {
         return Metrics::Load{.is_serving = is_serving,
                              .memory_used_bytes = memory.live_bytes(),
+                             .memory_overhead_bytes = memory.overhead_bytes(),
                              .memory_budget_bytes = memory.budget(),
                              .calls = calls.taken(),
                              .busy_workers = workers.taken(),
@@ -47,11 +66,16 @@ Engine::Engine(const ServerOptions& options, Log opened_log)
                              .devices = devices.made()};
       }) {}
 
-PoolShare Engine::ShareOfMemory() { return {memory, limits.memory_bytes, limits.tensor_bytes}; }
+PoolShare Engine::ShareOfMemory() { return {memory, LimitsOfShare(*this, limits.memory_bytes)}; }
+
+PoolShare Engine::ShareOfCampaignMemory() {
+  return {memory, LimitsOfShare(*this, (limits.memory_bytes - own_memory.bytes()) / 2),
+          campaign_bytes};
+}
 
 absl::StatusOr<Slots::Slot> Engine::TakeWorker(const StopToken& stop) {
   const Stopwatch waiting;
-  absl::StatusOr<Slots::Slot> worker = workers.Take(stop);
+  ASSIGN_OR_RETURN(Slots::Slot worker, workers.Take(stop));
   metrics.ObserveQueue(waiting.seconds());
   return worker;
 }

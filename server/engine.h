@@ -27,6 +27,8 @@ struct Engine {
 
   // For the tensors of one call.
   PoolShare ShareOfMemory();
+  // All of these together leave half of the room to the other calls.
+  PoolShare ShareOfCampaignMemory();
 
   // Work is done while holding one of these, and waiting for a client never is.
   absl::StatusOr<Slots::Slot> TakeWorker(const StopToken& stop);
@@ -50,7 +52,9 @@ struct Engine {
   const Log log;
   std::atomic<bool> is_serving = true;
   BufferPool memory;
-  PoolShare campaign_memory;  // All Fuzz calls together leave half to the others.
+  // The server's own part, unless it is embedded or the budget is too small to hold it.
+  const BufferPool::Overhead own_memory;
+  const PoolShare::Count campaign_bytes = PoolShare::NewCount();
   Devices devices;
   ProgramCache programs;
   Slots calls;

@@ -7,20 +7,24 @@
 #include "proto/wire/findings.h"
 #include "server/campaign_wire.h"
 #include "server/handlers.h"
+#include "server/overhead.h"
 #include "server/subject.h"
 
 namespace stridewise {
 namespace {
 
 constexpr std::chrono::seconds kFuzzTimeout(30);
+constexpr int64_t kBatchesInBudget = 64;
 constexpr double kSecondsBetweenProgress = 0.5;
 
-// Tells the client and the metrics how a campaign goes.
+// Tells the client and the metrics how a campaign goes. What was worked out while others held the
+// memory is not told: the call ends instead, and the client goes on from the last progress.
 class CampaignReporter {
  public:
   CampaignReporter(Metrics& metrics, FuzzStream& stream) : metrics_(metrics), stream_(stream) {}
 
   absl::Status OnProgress(const CampaignSummary& summary) {
+    RETURN_IF_ERROR(stream_.memory().TakeRefusal());
     Count(summary);
     if (summary.seconds < next_progress_seconds_) return absl::OkStatus();
     next_progress_seconds_ = summary.seconds + kSecondsBetweenProgress;
@@ -30,6 +34,7 @@ class CampaignReporter {
   }
 
   absl::Status OnFinding(const Finding& finding) {
+    RETURN_IF_ERROR(stream_.memory().TakeRefusal());
     metrics_.CountFinding(Name(finding.judgement.verdict));
     v1::FuzzResponse response;
     *response.mutable_finding() = EncodeFinding(finding);
@@ -94,22 +99,24 @@ absl::Status HandleFuzz(Engine& engine, FuzzStream& stream, const StopToken& sto
   stream.inbox().Clear();
   ASSIGN_OR_RETURN(const Subject subject,
                    OpenSubject(engine, campaign.target(), kFuzzTimeout, stream));
+  PoolShare& memory = stream.memory();
+  const BufferPool::Overhead overhead(engine.memory, kCampaignBytes);
   Block block;
   const auto decode = [&](const StopToken& limited) -> absl::Status {
-    ASSIGN_OR_RETURN(block,
-                     DecodeCampaign(campaign, subject.profile, engine.campaign_memory, limited));
+    ASSIGN_OR_RETURN(block, DecodeCampaign(campaign, subject.profile, memory, limited));
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(engine.InCompileTime(stop, decode));
   block.duration =
       std::min(block.duration.value_or(engine.limits.campaign_time), engine.limits.campaign_time);
+  block.batch_bytes = std::min(block.batch_bytes, engine.limits.memory_bytes / kBatchesInBudget);
 
   CampaignReporter reporter(engine.metrics, stream);
   const CampaignObserver observer{
       .on_progress = [&](const CampaignSummary& summary) { return reporter.OnProgress(summary); },
       .on_finding = [&](const Finding& finding) { return reporter.OnFinding(finding); }};
-  ASSIGN_OR_RETURN(const CampaignSummary summary, RunBlock(block, subject.profile, *subject.target,
-                                                           observer, engine.campaign_memory, stop));
+  ASSIGN_OR_RETURN(const CampaignSummary summary,
+                   RunBlock(block, subject.profile, *subject.target, observer, memory, stop));
   if (!campaign.list_holes() || block.user_template) return reporter.OnEnd(summary, {});
   return reporter.OnEnd(summary, CellsWithinReach(block.options));
 }
@@ -121,9 +128,10 @@ absl::StatusOr<v1::GenerateResponse> HandleGenerate(Engine& engine,
   ASSIGN_OR_RETURN(const Profile profile,
                    DecodeProfile(request.profile(), request.profile_file(), StrictProfile()));
   if (!request.has_block()) return v1::GenerateResponse();
+  PoolShare memory = engine.ShareOfCampaignMemory();
   Block block;
   const auto decode = [&](const StopToken& limited) -> absl::Status {
-    ASSIGN_OR_RETURN(block, DecodeBlock(request.block(), profile, engine.campaign_memory, limited));
+    ASSIGN_OR_RETURN(block, DecodeBlock(request.block(), profile, memory, limited));
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(engine.InCompileTime(stop, decode));

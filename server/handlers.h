@@ -3,17 +3,17 @@
 
 #include "absl/status/statusor.h"
 #include "core/status/stop.h"
-#include "proto/wire/stream.h"
+#include "server/call_stream.h"
 #include "server/engine.h"
 #include "stridewise/v1/service.pb.h"
 
 namespace stridewise {
 
-using RunStream = wire::Stream<v1::RunStreamRequest, v1::RunStreamResponse>;
-using JudgeStream = wire::Stream<v1::JudgeRequest, v1::JudgeResponse>;
-using CheckStream = wire::Stream<v1::CheckRequest, v1::CheckResponse>;
-using FuzzStream = wire::Stream<v1::FuzzRequest, v1::FuzzResponse>;
-using ReduceStream = wire::Stream<v1::ReduceRequest, v1::ReduceResponse>;
+using RunStream = CallStream<v1::RunStreamRequest, v1::RunStreamResponse>;
+using JudgeStream = CallStream<v1::JudgeRequest, v1::JudgeResponse>;
+using CheckStream = CallStream<v1::CheckRequest, v1::CheckResponse>;
+using FuzzStream = CallStream<v1::FuzzRequest, v1::FuzzResponse>;
+using ReduceStream = CallStream<v1::ReduceRequest, v1::ReduceResponse>;
 
 // run.cc
 absl::StatusOr<v1::RunResponse> HandleRun(Engine& engine, const v1::RunRequest& request,

@@ -109,11 +109,13 @@ absl::Status HandleCheck(Engine& engine, CheckStream& stream, const StopToken& s
 
   const auto check = [&](const v1::CheckRequest& request) -> absl::StatusOr<v1::CheckResponse> {
     if (!request.has_test_case()) return Invalid("a case was expected");
+    stream.memory().TakeRefusal().IgnoreError();  // An earlier case's.
     ASSIGN_OR_RETURN(const LoadedCase loaded,
                      LoadCase(engine, request.test_case(), stream.inbox(), stop));
     const auto examiner = ExaminerFor(request.test_case(), subject, stream, stop);
     ASSIGN_OR_RETURN(const Checked checked,
                      CheckCase(examiner, request.test_case(), loaded, kFewestStepsToCheck));
+    RETURN_IF_ERROR(stream.memory().TakeRefusal());
     v1::CheckResponse response;
     *response.mutable_judgement() = EncodeChecked(checked, loaded.program);
     return response;
@@ -135,6 +137,7 @@ absl::Status HandleReduce(Engine& engine, ReduceStream& stream, const StopToken&
   ASSIGN_OR_RETURN(const Checked checked,
                    CheckCase(examiner, reduction.test_case(), loaded, kFewestStepsToReduce));
   ASSIGN_OR_RETURN(const std::optional<Finding> finding, Reduce(examiner, loaded.trial(), checked));
+  RETURN_IF_ERROR(stream.memory().TakeRefusal());
   v1::ReduceResponse response;
   if (finding) {
     *response.mutable_finding() = EncodeFinding(*finding);

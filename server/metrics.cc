@@ -50,7 +50,9 @@ class LoadGauges final : public prometheus::Collectable {
     const Metrics::Load load = read_();
     add("stridewise_build_info", "The server's release.", 1, {{"version", Version()}});
     add("stridewise_memory_used_bytes", "Memory that live tensors take.", load.memory_used_bytes);
-    add("stridewise_memory_budget_bytes", "Memory that tensors may take.",
+    add("stridewise_memory_overhead_bytes",
+        "Memory that is set aside for the server and for messages.", load.memory_overhead_bytes);
+    add("stridewise_memory_budget_bytes", "Memory that tensors and overhead may take.",
         load.memory_budget_bytes);
     add("stridewise_requests_in_flight", "Calls in progress.", load.calls);
     add("stridewise_workers_busy", "Programs that are being worked on.", load.busy_workers);

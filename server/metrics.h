@@ -19,6 +19,7 @@ class Metrics {
   struct Load {
     bool is_serving = true;
     int64_t memory_used_bytes = 0;
+    int64_t memory_overhead_bytes = 0;
     int64_t memory_budget_bytes = 0;
     int calls = 0;
     int busy_workers = 0;

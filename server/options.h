@@ -32,8 +32,8 @@ struct DeviceFactory {
 std::vector<DeviceFactory> BuiltInDevices(int threads = 0, int64_t device_memory_bytes = 0);
 
 struct ServerLimits {
-  // For the tensors of all calls together; 0 means three quarters of the memory of the machine or
-  // container.
+  // For the tensors and messages of all calls, and the server itself: see overhead.h. 0 means three
+  // quarters of the memory of the machine or container.
   int64_t memory_bytes = 0;
   // Calls in progress, each of which holds a thread that mostly sleeps. One more is refused.
   int calls = 256;

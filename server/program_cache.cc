@@ -8,11 +8,9 @@ namespace {
 
 // Roughly what keeping `program` costs.
 int64_t BytesOf(const Program& program) {
-  size_t bytes = (program.values.size() * sizeof(Value)) + (program.nodes.size() * sizeof(Node));
-  for (const Input& input : program.inputs) {
-    if (input.spec.contents != nullptr) bytes += input.spec.contents->size();
-  }
-  return static_cast<int64_t>(bytes);
+  const size_t bytes =
+      (program.values.size() * sizeof(Value)) + (program.nodes.size() * sizeof(Node));
+  return static_cast<int64_t>(bytes) + BytesOfContents(program);
 }
 
 }  // namespace
@@ -28,17 +26,30 @@ CompiledProgram ProgramCache::Find(const std::string& key) {
 void ProgramCache::Insert(std::string key, CompiledProgram compiled) {
   const int64_t bytes = std::ssize(key) + BytesOf(*compiled.program);
   if (bytes > max_bytes_ / 8) return;
-  std::list<Entry> evicted;  // Freed after the lock is, since that may wait for a GPU.
+  std::list<Entry> evicted;
   const std::lock_guard lock(mutex_);
   if (by_key_.contains(key)) return;
   entries_.push_front({std::move(key), std::move(compiled), bytes});
   by_key_[entries_.front().key] = entries_.begin();
   bytes_ += bytes;
   while (std::ssize(entries_) > max_programs_ || bytes_ > max_bytes_) {
-    bytes_ -= entries_.back().bytes;
-    by_key_.erase(entries_.back().key);
-    evicted.splice(evicted.end(), entries_, std::prev(entries_.end()));
+    Evict(std::prev(entries_.end()), evicted);
   }
+}
+
+void ProgramCache::DropThoseWithContents() {
+  std::list<Entry> evicted;
+  const std::lock_guard lock(mutex_);
+  for (auto next = entries_.begin(); next != entries_.end();) {
+    const auto entry = next++;
+    if (BytesOfContents(*entry->compiled.program) > 0) Evict(entry, evicted);
+  }
+}
+
+void ProgramCache::Evict(std::list<Entry>::iterator entry, std::list<Entry>& evicted) {
+  bytes_ -= entry->bytes;
+  by_key_.erase(entry->key);
+  evicted.splice(evicted.end(), entries_, entry);
 }
 
 }  // namespace stridewise

@@ -32,12 +32,18 @@ class ProgramCache {
   // Does nothing for a program so large that it would push many others out.
   void Insert(std::string key, CompiledProgram compiled);
 
+  // Frees the memory that cached programs hold as tensors, which a busy server needs more.
+  void DropThoseWithContents();
+
  private:
   struct Entry {
     std::string key;
     CompiledProgram compiled;
     int64_t bytes = 0;
   };
+
+  // Moves an entry to `evicted`, which is freed after the lock is, since that may wait for a GPU.
+  void Evict(std::list<Entry>::iterator entry, std::list<Entry>& evicted);
 
   const int max_programs_;
   const int64_t max_bytes_;

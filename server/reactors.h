@@ -4,15 +4,19 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "absl/status/statusor.h"
 #include "core/status/macros.h"
 #include "core/status/stop.h"
+#include "grpcpp/alarm.h"
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/server_callback.h"
 #include "proto/wire/tensors.h"
+#include "server/engine.h"
 #include "server/patience.h"
 
 namespace stridewise {
@@ -26,15 +30,54 @@ inline StopToken::Clock::time_point DeadlineOf(const grpc::CallbackServerContext
 
 class UnaryReactor final : public grpc::ServerUnaryReactor {
  public:
-  explicit UnaryReactor(const grpc::CallbackServerContext& context) : stop_(DeadlineOf(context)) {}
+  UnaryReactor(grpc::CallbackServerContext& context, Engine& engine)
+      : context_(context),
+        stop_(DeadlineOf(context)),
+        stall_(engine.limits.stall_timeout),
+        memory_(engine.ShareOfMemory()) {}
 
   const StopToken& stop() const { return stop_; }
 
- private:
-  void OnCancel() override { stop_.Cancel(); }
-  void OnDone() override { delete this; }
+  // Counts the call's messages against the budget until the client has taken the response, or
+  // refuses them. A client that falls behind by the stall timeout has its call cancelled.
+  absl::Status Hold(int64_t request_bytes, int64_t response_bytes) {
+    constexpr int64_t kNotWorthATimer = int64_t{64} << 10U;
+    if (request_bytes + response_bytes < kNotWorthATimer) return absl::OkStatus();
+    memory_.CountMessages(request_bytes);
+    RETURN_IF_ERROR(memory_.SetAside(response_bytes, "a response"));
+    const auto patience = stall_ + TimeEarnedBy(response_bytes);
+    watched_ = std::make_shared<Watched>();
+    watched_->context = &context_;
+    alarm_.emplace().Set(std::chrono::system_clock::now() + patience,
+                         [watched = watched_](bool is_due) {
+                           const std::lock_guard lock(watched->mutex);
+                           if (is_due && watched->context != nullptr) watched->context->TryCancel();
+                         });
+    return absl::OkStatus();
+  }
 
+ private:
+  // The alarm's callback may outlive the call.
+  struct Watched {
+    std::mutex mutex;
+    grpc::CallbackServerContext* context = nullptr;
+  };
+
+  void OnCancel() override { stop_.Cancel(); }
+  void OnDone() override {
+    if (watched_ != nullptr) {
+      const std::lock_guard lock(watched_->mutex);
+      watched_->context = nullptr;
+    }
+    delete this;
+  }
+
+  grpc::CallbackServerContext& context_;
   StopToken stop_;
+  std::chrono::milliseconds stall_;
+  PoolShare memory_;
+  std::shared_ptr<Watched> watched_;
+  std::optional<grpc::Alarm> alarm_;
 };
 
 // Reads one message ahead of the handler and writes one behind it, so a slow peer holds little
@@ -90,6 +133,8 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response> {
   void Note(const Message& message) {
     patience_.OnMessage(wire::BytesIn(message.chunks()),
                         message.kind_case() == Message::KIND_NOT_SET);
+    if constexpr (requires { message.trials(); })
+      patience_.OnQuestions(message.trials().trials_size());
   }
 
   void ReadAhead() {

@@ -9,6 +9,7 @@
 #include "core/program/sparse_inputs.h"
 #include "server/delivery.h"
 #include "server/handlers.h"
+#include "server/overhead.h"
 #include "server/program_wire.h"
 #include "server/steps.h"
 #include "server/stopwatch.h"
@@ -69,6 +70,7 @@ class Runner {
     v1::RunResponse response;
     const absl::Status status = Run(request, response);
     engine_.metrics.CountProgram(status.code());
+    if (IsRetryable(status)) engine_.programs.DropThoseWithContents();
     RETURN_IF_ERROR(status);
     return response;
   }
@@ -324,6 +326,7 @@ absl::StatusOr<v1::RunResponse> HandleRun(Engine& engine, const v1::RunRequest& 
   if (request.keep()) return Invalid("only a RunStream can keep tensors");
   engine.metrics.CountReceived(wire::BytesIn(request.chunks()));
   PoolShare memory = engine.ShareOfMemory();
+  memory.CountMessages(OverheadOfUnary(static_cast<int64_t>(request.ByteSizeLong())));
   wire::Inbox inbox(wire::Side::kServer, memory);
   wire::Outbox outbox(wire::Side::kServer);
   ASSIGN_OR_RETURN(v1::RunResponse response, Runner(engine, inbox, outbox, stop).Run(request));

@@ -11,6 +11,7 @@
 #include "server/engine.h"
 #include "server/limits.h"
 #include "server/listening.h"
+#include "server/overhead.h"
 #include "server/service.h"
 
 namespace stridewise {
@@ -102,7 +103,7 @@ class GrpcServer final : public Server {
     // A stream that is not being read then buffers a few chunks, where gRPC would grow to dozens.
     builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
-                               static_cast<int>(2 * wire::kChunkBytes));
+                               static_cast<int>(kLookaheadBytes));
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, static_cast<int>(wire::kChunkBytes));
     if (IsShared(options)) {
       builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, kConnectionAgeMs);

@@ -10,6 +10,7 @@
 #include "core/fuzz/profile/profile.h"
 #include "core/fuzz/target.h"
 #include "proto/wire/stream.h"
+#include "server/call_stream.h"
 #include "server/child_target.h"
 #include "server/engine.h"
 #include "server/fuzz_wire.h"
@@ -51,7 +52,7 @@ struct Subject {
 template <typename Request, typename Response>
 absl::StatusOr<Subject> OpenSubject(Engine& engine, const v1::Target& message,
                                     std::chrono::milliseconds default_timeout,
-                                    wire::Stream<Request, Response>& stream) {
+                                    CallStream<Request, Response>& stream) {
   Subject subject;
   ASSIGN_OR_RETURN(subject.slot, engine.campaigns.TakeOrRefuse());
   ASSIGN_OR_RETURN(subject.profile,
@@ -65,7 +66,7 @@ absl::StatusOr<Subject> OpenSubject(Engine& engine, const v1::Target& message,
   ASSIGN_OR_RETURN(const auto timeout, DecodeSeconds(message.timeout_seconds()));
   subject.target = std::make_unique<ChildTarget>(
       ChildTarget::Options{engine.target_program, device, timeout.value_or(default_timeout)},
-      stream.inbox().allocator());
+      stream.memory());
   return subject;
 }
 

@@ -76,6 +76,8 @@ Outcome ConnectAndDispatch(const Flags& flags, Console& console) {
                                                outcome.status().message()));
   }
   ServerOptions options;
+  // Its one client is this process, which times its own targets.
+  options.limits.idle_timeout = options.limits.stall_timeout = std::chrono::years(1);
   options.limits.campaigns = std::max(options.limits.campaigns, flags.jobs);
   options.limits.calls = std::max(options.limits.calls, 2 * flags.jobs);
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start(options));

@@ -33,9 +33,8 @@ void AddLimits(CLI::App& app, Flags& flags) {
   ServerLimits& limits = flags.serve.limits;
   app.option_defaults()->group("Limits");
   AddWhole(app, "--threads", flags.threads, 0, "The most threads for one run (default: all cores)");
-  AddSize(
-      app, "--memory", limits.memory_bytes,
-      "The budget for tensors, such as 8GiB (default: 3/4 of the machine's or the container's)");
+  AddSize(app, "--memory", limits.memory_bytes,
+          "The memory budget, such as 8GiB (default: 3/4 of the machine's or the container's)");
   AddSize(app, "--device-memory", flags.device_memory_bytes,
           "The budget of each GPU (default: most of what it has)");
   AddWhole(app, "--workers", limits.workers, 1, "Programs that are worked on at once");

@@ -1,6 +1,7 @@
 #include "core/fuzz/campaign.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -40,6 +41,7 @@ absl::Status CheckBlock(const Block& block) {
   if (block.batch_size < 1 || block.batch_size > kLargestBatch) {
     return Invalid("the batch size must be from 1 to ", kLargestBatch, ", not ", block.batch_size);
   }
+  if (block.batch_bytes < 0) return Invalid("a batch cannot have ", block.batch_bytes, " bytes");
   if (block.input_sets < 0 || block.input_sets > kMaxInputSets) {
     return Invalid("the number of input sets must be from 1 to ", kMaxInputSets, ", not ",
                    block.input_sets);
@@ -48,6 +50,20 @@ absl::Status CheckBlock(const Block& block) {
     if (IsFailure(finding.verdict)) continue;
     return Invalid("the known finding '", finding.id, "' has the verdict ", Name(finding.verdict),
                    ", which is no failure");
+  }
+  return absl::OkStatus();
+}
+
+// Moves all but the smallest of the inputs' contents into the allocator's memory. The generator
+// cannot draw them there, since a refusal would change what it generates.
+absl::Status MoveContents(Program& program, Allocator& allocator) {
+  constexpr int64_t kSmallBytes = 4096;
+  for (Input& input : program.inputs) {
+    BufferPtr& contents = input.spec.contents;
+    if (contents == nullptr || contents->size() <= kSmallBytes) continue;
+    ASSIGN_OR_RETURN(BufferPtr moved, allocator.Allocate(contents->size()));
+    std::memcpy(moved->data(), contents->data(), contents->size());
+    contents = std::move(moved);
   }
   return absl::OkStatus();
 }
@@ -105,7 +121,10 @@ class BlockRun {
   int64_t IndexOf(int64_t number) const { return block_.begin + (number * block_.step); }
 
   absl::StatusOr<Program> Generate(const ProgramKey& key) const {
-    return generator_ ? generator_->Generate(key) : block_.user_template->Generate(key);
+    ASSIGN_OR_RETURN(Program program,
+                     generator_ ? generator_->Generate(key) : block_.user_template->Generate(key));
+    RETURN_IF_ERROR(MoveContents(program, examiner_.allocator));
+    return program;
   }
 
   // Changes `key` if it draws again.
@@ -122,10 +141,12 @@ class BlockRun {
   absl::StatusOr<Batch> RunBatch(int64_t count) const {
     Batch batch;
     batch.sets = block_.input_sets > 0 ? block_.input_sets : examiner_.profile.input_sets;
-    batch.programs.resize(count);
-    for (int64_t i = 0; i < count; ++i) {
+    batch.programs.reserve(count);  // Trials point to them.
+    for (int64_t i = 0, bytes = 0; i < count && bytes <= block_.batch_bytes; ++i) {
       ProgramKey key{block_.seed, static_cast<uint64_t>(IndexOf(summary_.programs + i))};
-      ASSIGN_OR_RETURN(batch.programs[i], Draw(key));
+      ASSIGN_OR_RETURN(batch.programs.emplace_back(), Draw(key));
+      bytes += (BytesOfContents(batch.programs[i]) + BytesOfOutputs(batch.programs[i])) *
+               static_cast<int64_t>(batch.sets);
       batch.keys.push_back(key);
       batch.trials.push_back(minimize::TrialOf(batch.programs[i]));
       for (key.input_set = 1; key.input_set < static_cast<int>(batch.sets); ++key.input_set) {

@@ -35,6 +35,8 @@ struct Block {
   // failure that is being minimized then gets a few seconds more, and is reported as it stands.
   std::optional<std::chrono::milliseconds> duration;
   int batch_size = 32;  // The most generated programs that the target gets at once.
+  // A batch takes no more programs once its inputs and outputs are past this.
+  int64_t batch_bytes = int64_t{64} << 20U;
 
   std::optional<UserTemplate> user_template;  // If set, the programs are its instances.
   // Whether the target gets nothing but instances of the template, so that findings are some too.

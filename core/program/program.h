@@ -1,6 +1,7 @@
 // A checked, straight-line chain of tensor ops. Only ProgramBuilder makes one.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -90,5 +91,23 @@ struct Program {
 
   const Value& operator[](ValueId id) const { return values[static_cast<size_t>(id)]; }
 };
+
+// Of the inputs whose contents the program carries.
+inline int64_t BytesOfContents(const Program& program) {
+  int64_t bytes = 0;
+  for (const Input& input : program.inputs) {
+    if (input.spec.contents != nullptr) bytes += input.spec.contents->size();
+  }
+  return bytes;
+}
+
+// Of the storages of the outputs. One that several outputs share counts for each.
+inline int64_t BytesOfOutputs(const Program& program) {
+  int64_t bytes = 0;
+  for (const ValueId output : program.outputs) {
+    bytes = std::min(bytes + program.storage_bytes[program[output].storage], kMaxElements);
+  }
+  return bytes;
+}
 
 }  // namespace stridewise

@@ -1,5 +1,6 @@
 #include "core/tensor/allocator.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "core/status/macros.h"
 #include "core/tensor/machine.h"
@@ -22,15 +24,11 @@ constexpr int64_t kHugePage = int64_t{2} << 20U;
 constexpr int64_t kSmallestPooled = int64_t{64} << 10U;
 constexpr int64_t kMostIdleBytes = int64_t{2} << 30U;
 constexpr size_t kMostIdleBlocks = 256;
+constexpr int64_t kMostFreeHeapBytes = int64_t{16} << 20U;
 
 int64_t PageSize() { return sysconf(_SC_PAGESIZE); }
 
 int64_t RoundUpTo(int64_t bytes, int64_t unit) { return (bytes + unit - 1) / unit * unit; }
-
-absl::Status OutOfMemory(int64_t bytes) {
-  return absl::ResourceExhaustedError(
-      absl::StrCat("the system has no memory for a tensor of ", bytes, " bytes"));
-}
 
 std::byte* MapPages(int64_t bytes, int protection) {
   void* pages = mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -97,6 +95,17 @@ class FencedPages {
 
 }  // namespace
 
+absl::Status OutOfMemory(int64_t bytes) {
+  return absl::ResourceExhaustedError(
+      absl::StrCat("the system has no memory for a tensor of ", bytes, " bytes"));
+}
+
+absl::Status OverBudget(int64_t bytes, int64_t budget, int64_t used, absl::string_view what) {
+  return absl::ResourceExhaustedError(
+      absl::StrCat(what, " of ", bytes, " bytes does not fit the memory budget of ", budget,
+                   " bytes, of which ", used, " are in use"));
+}
+
 absl::StatusOr<BufferPtr> Allocator::AllocateZeroed(int64_t bytes) {
   ASSIGN_OR_RETURN(BufferPtr buffer, Allocate(bytes));
   std::memset(buffer->data(), 0, bytes);
@@ -112,10 +121,13 @@ struct BufferPool::State {
   explicit State(int64_t limit) : budget(limit) {}
   State(const State&) = delete;
   State& operator=(const State&) = delete;
-  ~State() { TrimIdle(0); }
+  ~State() {
+    for (const Block& block : idle) munmap(block.data, block.capacity);
+  }
 
   // Unmaps the blocks that have been idle longest. The caller holds `mutex`.
-  void TrimIdle(int64_t most_bytes) {
+  void TrimIdle() {
+    const int64_t most_bytes = std::min(kMostIdleBytes, budget - live_bytes - overhead_bytes);
     while (!idle.empty() && (idle_bytes > most_bytes || idle.size() > kMostIdleBlocks)) {
       munmap(idle.front().data, idle.front().capacity);
       idle_bytes -= idle.front().capacity;
@@ -125,12 +137,11 @@ struct BufferPool::State {
 
   // Counts `bytes` as live, and returns an idle block of `capacity` bytes, or null if there is
   // none.
-  absl::StatusOr<std::byte*> Reserve(int64_t bytes, int64_t capacity) {
+  absl::StatusOr<std::byte*> Reserve(int64_t bytes, int64_t capacity, bool counts_overhead) {
     const std::lock_guard lock(mutex);
-    if (bytes > budget - live_bytes) {
-      return absl::ResourceExhaustedError(
-          absl::StrCat("a tensor of ", bytes, " bytes does not fit the memory budget of ", budget,
-                       " bytes, of which ", live_bytes, " are in use"));
+    if (const int64_t used = live_bytes + (counts_overhead ? overhead_bytes : 0);
+        bytes > budget - used) {
+      return OverBudget(bytes, budget, used);
     }
     live_bytes += bytes;
     std::byte* data = nullptr;
@@ -141,7 +152,7 @@ struct BufferPool::State {
       idle_bytes -= capacity;
       idle.erase(std::next(match).base());
     }
-    TrimIdle(budget - live_bytes);
+    TrimIdle();
     return data;
   }
 
@@ -153,24 +164,50 @@ struct BufferPool::State {
     if (!pooled) return;
     idle.push_back(block);
     idle_bytes += block.capacity;
-    TrimIdle(std::min(kMostIdleBytes, budget - live_bytes));
+    TrimIdle();
+  }
+
+  // Returns whether so much overhead has ended that the heap should give its free pages back.
+  bool AddOverhead(int64_t bytes) {
+    const std::lock_guard lock(mutex);
+    overhead_bytes += bytes;
+    TrimIdle();
+    recent_peak = std::max(recent_peak, overhead_bytes);
+    if (recent_peak - overhead_bytes < kMostFreeHeapBytes) return false;
+    recent_peak = overhead_bytes;
+    return true;
   }
 
   const int64_t budget;
   std::mutex mutex;  // Guards the rest.
   int64_t live_bytes = 0;
   int64_t idle_bytes = 0;
-  std::deque<Block> idle;  // Oldest first.
+  int64_t overhead_bytes = 0;
+  int64_t recent_peak = 0;  // Of the overhead, since the heap last gave pages back.
+  std::deque<Block> idle;   // Oldest first.
 };
+
+void BufferPool::Overhead::Set(int64_t bytes) {
+  const int64_t change = bytes - std::exchange(bytes_, bytes);
+  if (change != 0 && state_->AddOverhead(change)) malloc_trim(0);
+}
 
 BufferPool::BufferPool(int64_t budget) : state_(std::make_shared<State>(budget)) {}
 
 absl::StatusOr<BufferPtr> BufferPool::Allocate(int64_t bytes) {
+  return Allocate(bytes, /*counts_overhead=*/true);
+}
+
+absl::StatusOr<BufferPtr> BufferPool::AllocateDespiteOverhead(int64_t bytes) {
+  return Allocate(bytes, /*counts_overhead=*/false);
+}
+
+absl::StatusOr<BufferPtr> BufferPool::Allocate(int64_t bytes, bool counts_overhead) {
   if (bytes < 0) return Invalid("a storage cannot have ", bytes, " bytes");
   const int64_t wanted = std::clamp<int64_t>(bytes, 1, int64_t{1} << 62U);
   const int64_t capacity =
       RoundUpTo(wanted, wanted > kSmallestPooled - kCacheLine ? kSmallestPooled : kCacheLine);
-  ASSIGN_OR_RETURN(std::byte * data, state_->Reserve(bytes, capacity));
+  ASSIGN_OR_RETURN(std::byte * data, state_->Reserve(bytes, capacity, counts_overhead));
   if (data == nullptr) {
     data = capacity >= kSmallestPooled
                ? MapBlock(capacity)
@@ -188,6 +225,11 @@ int64_t BufferPool::budget() const { return state_->budget; }
 int64_t BufferPool::live_bytes() const {
   const std::lock_guard lock(state_->mutex);
   return state_->live_bytes;
+}
+
+int64_t BufferPool::overhead_bytes() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->overhead_bytes;
 }
 
 BufferPool& DefaultAllocator() {

@@ -46,19 +46,47 @@ class Allocator {
   absl::StatusOr<BufferPtr> AllocateZeroed(int64_t bytes);
 };
 
-// Gives 64-byte-aligned buffers, and keeps live and idle bytes together within `budget`. Large
-// buffers lie on huge pages and are kept for reuse, which saves their page faults.
+// The refusals of a buffer of `bytes`.
+absl::Status OutOfMemory(int64_t bytes);
+absl::Status OverBudget(int64_t bytes, int64_t budget, int64_t used,
+                        absl::string_view what = "a tensor");
+
+// Gives 64-byte-aligned buffers, and keeps live bytes, idle bytes and overhead together within
+// `budget`. Large buffers lie on huge pages and are kept for reuse, which saves their page faults.
 class BufferPool final : public Allocator {
+  struct State;
+
  public:
+  // Memory outside the pool that its budget covers too. It is taken already, so it is never
+  // refused: later buffers are. Not thread-safe, and may outlive its pool.
+  class Overhead {
+   public:
+    explicit Overhead(BufferPool& pool, int64_t bytes = 0) : state_(pool.state_) { Set(bytes); }
+    Overhead(const Overhead&) = delete;
+    Overhead& operator=(const Overhead&) = delete;
+    ~Overhead() { Set(0); }
+
+    void Set(int64_t bytes);
+    int64_t bytes() const { return bytes_; }
+
+   private:
+    std::shared_ptr<State> state_;
+    int64_t bytes_ = 0;
+  };
+
   explicit BufferPool(int64_t budget);
 
   absl::StatusOr<BufferPtr> Allocate(int64_t bytes) override;
+  // Keeps only the buffers within the budget.
+  absl::StatusOr<BufferPtr> AllocateDespiteOverhead(int64_t bytes);
 
   int64_t budget() const;
   int64_t live_bytes() const;
+  int64_t overhead_bytes() const;
 
  private:
-  struct State;
+  absl::StatusOr<BufferPtr> Allocate(int64_t bytes, bool counts_overhead);
+
   std::shared_ptr<State> state_;
 };
 

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <utility>
 
 #include "core/tensor/allocator.h"
 
@@ -12,17 +14,48 @@ namespace stridewise {
 // Tells a user who wants too much from one who only came at a bad time: that refusal is retryable.
 class PoolShare final : public Allocator {
  public:
-  // `pool` must outlive the share.
-  PoolShare(BufferPool& pool, int64_t budget, int64_t largest_buffer)
-      : pool_(pool), budget_(budget), largest_buffer_(largest_buffer) {}
+  using Count = std::shared_ptr<std::atomic<int64_t>>;
+  static Count NewCount() { return std::make_shared<std::atomic<int64_t>>(0); }
+
+  struct Limits {
+    int64_t budget;  // For this user's buffers, and for those of the whole group.
+    int64_t largest_buffer;
+    // What the pool has beside the overhead that never ends. A user who needs more would wait for
+    // it in vain, and is held only to the pool's limit on buffers. With 0, only buffers count.
+    int64_t room = 0;
+  };
+
+  // `pool` must outlive the share. Shares with the same `group_bytes` are a group.
+  PoolShare(BufferPool& pool, const Limits& limits, Count group_bytes = NewCount())
+      : pool_(pool),
+        limits_(limits),
+        messages_(pool),
+        aside_(pool),
+        group_bytes_(std::move(group_bytes)) {}
 
   absl::StatusOr<BufferPtr> Allocate(int64_t bytes) override;
 
+  // Each of these two replaces its earlier figure, and must not run beside an allocation. The first
+  // is for memory that is taken already. The second is refused, naming `what`, if there is no room.
+  void CountMessages(int64_t bytes) { messages_.Set(bytes); }
+  absl::Status SetAside(int64_t bytes, absl::string_view what);
+
+  // Returns and forgets the last retryable refusal of a buffer, or OK. Work that gets by without
+  // some buffer can so be repeated, and its result does not depend on what others were doing.
+  absl::Status TakeRefusal();
+
  private:
+  int64_t OwnTotal() const { return *own_bytes_ + messages_.bytes() + aside_.bytes(); }
+  absl::Status Busy(const absl::Status& refusal);
+
   BufferPool& pool_;
-  int64_t budget_;
-  int64_t largest_buffer_;
-  std::shared_ptr<std::atomic<int64_t>> live_bytes_ = std::make_shared<std::atomic<int64_t>>(0);
+  Limits limits_;
+  BufferPool::Overhead messages_;
+  BufferPool::Overhead aside_;
+  Count group_bytes_;
+  Count own_bytes_ = NewCount();
+  std::mutex mutex_;  // Guards the rest.
+  absl::Status refusal_;
 };
 
 }  // namespace stridewise

@@ -150,16 +150,18 @@ tests:
   - name: the budget stays full, or is full for a while
     interval: 1m
     input_series:
-      - {series: 'stridewise_memory_used_bytes{instance="a"}', values: 95x30}
+      - {series: 'stridewise_memory_used_bytes{instance="a"}', values: 75x30}
+      - {series: 'stridewise_memory_overhead_bytes{instance="a"}', values: 20x30}
       - {series: 'stridewise_memory_budget_bytes{instance="a"}', values: 100x30}
-      - {series: 'stridewise_memory_used_bytes{instance="b"}', values: 95x10 10x20}
+      - {series: 'stridewise_memory_used_bytes{instance="b"}', values: 75x10 10x20}
+      - {series: 'stridewise_memory_overhead_bytes{instance="b"}', values: 20x30}
       - {series: 'stridewise_memory_budget_bytes{instance="b"}', values: 100x30}
     alert_rule_test:
       - eval_time: 20m
         alertname: StridewiseMemoryNearBudget
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
-            exp_annotations: {summary: "Tensors take 95% of the budget of a."}
+            exp_annotations: {summary: "a has 95% of its memory budget in use."}
 
   - name: the process outgrows its budget, by more than its own code
     interval: 1m

@@ -9,7 +9,9 @@ import ray
 import stridewise
 import stridewise.ray
 from conftest import NODE
+from stridewise.errors import error_for
 from stridewise.ray import Partitioned, TensorFile
+from stridewise.ray.servers import Server, client_of
 from stridewise.tensor_file import save_tensors
 
 BUDGET = 32 << 20
@@ -169,6 +171,13 @@ def test_tasks_can_share_a_service(client):
     text = SMALL + "return y @ x"
     with stridewise.Client(serve={"memory": SMALL_BUDGET}) as service:
         assert_agrees(client, text, stridewise.ray.run(text, server=service.address))
+
+
+def test_a_busy_service_makes_ray_run_the_task_again():
+    busy = error_for("RESOURCE_EXHAUSTED", "the queue is full", retry_seconds=1)
+    server = Server("127.0.0.1:1", SMALL_BUDGET, 1)  # It is never called.
+    with pytest.raises(stridewise.UnavailableError, match="queue is full"), client_of(server):
+        raise busy
 
 
 def test_refusals_name_the_cause(tmp_path):

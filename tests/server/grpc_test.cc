@@ -142,6 +142,11 @@ TEST_F(GrpcTest, AClientThatDoesNotReadIsDropped) {
   EXPECT_LT(server_.Metric("stridewise_sent_bytes_total"), 1 << 27);
 }
 
+TEST_F(GrpcTest, ARequestThatDoesNotParseIsRefusedByName) {
+  EXPECT_THAT(Ask("/stridewise.v1.StridewiseService/Plan", 1, "\xFF"),
+              StatusIs(kInvalidArgument, HasSubstr("no stridewise.v1.PlanRequest")));
+}
+
 TEST_F(GrpcTest, IsHealthy) {
   const std::string serving = "\x08\x01";
   for (const char* service : {"", "stridewise.v1.StridewiseService"}) {

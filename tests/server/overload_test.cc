@@ -77,6 +77,14 @@ TEST(PatienceTest, ATrickleUsesItUpAndAStreamDoesNot) {
   EXPECT_EQ(patience.left(), seconds(600));
 }
 
+TEST(PatienceTest, EachQuestionOfABatchGetsTheIdleTime) {
+  Patience patience(seconds(600), seconds(60));
+  patience.OnQuestions(32);
+  EXPECT_EQ(patience.left(), seconds(19200));
+  patience.OnMessage(0, false);
+  EXPECT_EQ(patience.left(), seconds(600));
+}
+
 std::unique_ptr<v1::StridewiseService::Stub> StubFor(const TestServer& server) {
   return v1::StridewiseService::NewStub(
       grpc::CreateChannel(server.server().address(), grpc::InsecureChannelCredentials()));
@@ -122,6 +130,7 @@ TEST(OverloadTest, AFullQueueRefusesAtOnceAndSaysWhenToComeBack) {
   EXPECT_TRUE(Eventually([&] {
     return server.Metric(R"(stridewise_programs_total{code="RESOURCE_EXHAUSTED"})") >= 3;
   }));
+  EXPECT_EQ(server.Metric("stridewise_queue_duration_seconds_count"), 1);
   stop.Cancel();
 }
 
@@ -142,6 +151,94 @@ TEST(OverloadTest, AClientWaitsForMemoryThatAnotherHolds) {
   EXPECT_TRUE(IsRetryable(server.client().OpenSession()->Run(Running(text)).status()));
   holder.reset();
   EXPECT_THAT(NumbersIn(sum.get().value().outputs[0]), testing::ElementsAre(80000));
+}
+
+TEST(OverloadTest, TheBudgetHasRoomForTheServerUnlessOneCallNeedsItAll) {
+  const TestServer server({.memory_bytes = 256 << 20});
+  const auto ones = [](int mebibytes, const std::string& fields = "") {
+    return Running(absl::StrCat("return ones([", mebibytes << 20, "], dtype=u8)"),
+                   "delivery: DELIVERY_NONE " + fields);
+  };
+  EXPECT_THAT(server.client().Run(ones(250)), IsOk());
+  const std::unique_ptr<Session> holder = server.client().OpenSession();
+  ASSERT_THAT(holder->Run(ones(80, "keep: true")), IsOk());
+  EXPECT_TRUE(IsRetryable(server.client().OpenSession()->Run(ones(80)).status()));
+  EXPECT_THAT(server.client().Run(ones(10)), IsOk());
+}
+
+TEST(OverloadTest, AStreamsMessagesCountUntilItEnds) {
+  const TestServer server({.memory_bytes = 64 << 20});
+  const auto overhead = [&] { return server.Metric("stridewise_memory_overhead_bytes"); };
+  grpc::ClientContext context;
+  const auto call = StubFor(server)->RunStream(&context);
+  auto step = Proto<v1::RunStreamRequest>("chunks { storage: 1 size: 9000000 }");
+  step.mutable_chunks(0)->set_data(std::string(1 << 20, 'x'));
+  ASSERT_TRUE(call->Write(step));
+  EXPECT_TRUE(Eventually([&] { return overhead() >= 5 << 20; }));
+  context.TryCancel();
+  call->Finish();
+  EXPECT_TRUE(Eventually([&] { return overhead() == 0; }));
+}
+
+TEST(OverloadTest, AnUnreadUnaryResponseCountsAndIsDroppedInTime) {
+  const TestServer server({.memory_bytes = 64 << 20, .stall_timeout = milliseconds(500)});
+  const auto overhead = [&] { return server.Metric("stridewise_memory_overhead_bytes"); };
+  grpc::ChannelArguments arguments;  // The client's window takes in only the response's start.
+  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 1024);
+  const auto stub = v1::StridewiseService::NewStub(grpc::CreateCustomChannel(
+      server.server().address(), grpc::InsecureChannelCredentials(), arguments));
+  grpc::ClientContext context;
+  grpc::CompletionQueue queue;
+  const auto call = stub->AsyncRun(&context, Running("return ones([100000], dtype=u8)"), &queue);
+  call->ReadInitialMetadata(&queue);
+  void* tag = nullptr;
+  bool is_ok = false;
+  ASSERT_TRUE(queue.Next(&tag, &is_ok));
+  EXPECT_GE(overhead(), 100000);
+  EXPECT_TRUE(Eventually([&] { return overhead() == 0; }));
+  v1::RunResponse response;
+  grpc::Status status;
+  call->Finish(&response, &status, &queue);
+  ASSERT_TRUE(queue.Next(&tag, &is_ok));
+  EXPECT_EQ(status.error_code(), grpc::CANCELLED);
+}
+
+TEST(OverloadTest, ACampaignsInputsCountAgainstTheBudget) {
+  const TestServer server({.memory_bytes = 1 << 20});
+  auto campaign = Proto<v1::Campaign>("block { end: 1 } target { client: 'mine' }");
+  campaign.mutable_block()->mutable_template_file()->set_contents("return input(f32, [200000])[0]");
+  EXPECT_THAT(server.client().Fuzz(campaign),
+              StatusIs(kResourceExhausted, HasSubstr("budget of 524288")));
+}
+
+TEST(OverloadTest, ACampaignOfLargeProgramsTakesThemAFewAtATime) {
+  const TestServer server({.memory_bytes = 8 << 20});
+  auto campaign = Proto<v1::Campaign>("block { end: 32 } target { device: 'cpu' }");
+  campaign.mutable_block()->mutable_template_file()->set_contents("return input(f64, [20000])[0]");
+  ASSERT_OK_AND_ASSIGN(const v1::CampaignSummary summary, server.client().Fuzz(campaign));
+  EXPECT_EQ(summary.programs(), 32);
+}
+
+TEST(OverloadTest, WhatADevicesProcessWouldHoldCountsAgainstTheBudget) {
+  const TestServer server({.memory_bytes = 256 << 20});
+  const absl::Status status = server.client()
+                                  .OpenChecker(Proto<v1::Target>("device: 'cpu'"))
+                                  ->Check(CaseOf("return input(f64, [12000000])[0]"))
+                                  .status();
+  EXPECT_THAT(status, StatusIs(kResourceExhausted, HasSubstr("the device's copy")));
+  EXPECT_FALSE(IsRetryable(status));
+}
+
+TEST(OverloadTest, CachedProgramsGiveUpTheirTensorsToARun) {
+  const TestServer server({.memory_bytes = 16 << 20});
+  ASSERT_THAT(server.client().Run(Running("return input(u8, [50000], data=[1] * 50000)[0]")),
+              IsOk());
+  EXPECT_TRUE(Eventually([&] { return server.Metric("stridewise_memory_used_bytes") == 50000; }));
+  EXPECT_THAT(
+      Client::Connect(server.server().address())
+          .Run(Running("return ones([2 ** 24 - 20000], dtype=u8)", "delivery: DELIVERY_NONE")),
+      IsOk());
 }
 
 TEST(OverloadTest, CampaignsGiveWayToRuns) {

@@ -5,3 +5,4 @@ stridewise_library(campaign
     report/coverage_table.cc report/finding_card.cc report/finding_text.cc report/junit.cc
     report/markup.cc report/page.cc report/publish.cc report/terminal.cc
   USES stridewise_cli stridewise_folder_proto)
+target_link_libraries(stridewise_campaign PRIVATE nlohmann_json::nlohmann_json)

@@ -4,15 +4,18 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <random>
 #include <system_error>
+#include <tuple>
 
 #include "absl/strings/match.h"
 #include "core/program/text/source.h"
 #include "core/status/macros.h"
 #include "google/protobuf/util/json_util.h"
+#include "nlohmann/json.hpp"
 #include "proto/wire/text.h"
 #include "stridewise/v1/folder.pb.h"
 
@@ -77,6 +80,19 @@ absl::Status PublishNewFolder(const Path& folder, const FolderFiles& files) {
   return Commit(draft, written, folder);
 }
 
+// Such as " at line 3", or empty if `json` is well formed. Protobuf's errors name no place.
+std::string PlaceOfBadSyntax(const std::string& json) {
+  try {
+    std::ignore = nlohmann::json::parse(json, [](auto&&... /*event*/) { return false; });
+  } catch (const nlohmann::json::parse_error& error) {
+    const absl::string_view before = absl::string_view(json).substr(0, error.byte - 1);
+    return absl::StrCat(" at line ", 1 + std::ranges::count(before, '\n'));
+  } catch (const nlohmann::json::out_of_range&) {
+    return "";  // A huge number is well formed.
+  }
+  return "";
+}
+
 absl::Status ParseJson(const Path& path, const std::string& json, bool is_part,
                        google::protobuf::Message& message) {
   google::protobuf::util::JsonParseOptions options;
@@ -84,8 +100,9 @@ absl::Status ParseJson(const Path& path, const std::string& json, bool is_part,
   const auto status = google::protobuf::util::JsonStringToMessage(json, &message, options);
   if (status.ok()) return absl::OkStatus();
   const std::string cause(status.message());
-  return absl::DataLossError(absl::StrCat(
-      path.string(), " is damaged: ", wire::ToUtf8(cause.substr(0, cause.find('\n')), 200)));
+  return absl::DataLossError(absl::StrCat(path.string(), " is damaged", PlaceOfBadSyntax(json),
+                                          ": ",
+                                          wire::ToUtf8(cause.substr(0, cause.find('\n')), 200)));
 }
 
 }  // namespace

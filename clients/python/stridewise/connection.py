@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 2.0
+_LOOK_SECONDS = 0.5
 # These schemes have their own use for commas.
 _ONE_TARGET = re.compile(r"(unix|unix-abstract|ipv4|ipv6):|\w+://")
 _OPTIONS = (
@@ -31,7 +32,12 @@ _OPTIONS = (
     # Else a new client would inherit the failures and the pauses of an earlier one.
     ("grpc.use_local_subchannel_pool", 1),
 )
-_PUBLIC_OPTIONS = (("grpc.max_reconnect_backoff_ms", 2000),)
+_PUBLIC_OPTIONS = (
+    ("grpc.max_reconnect_backoff_ms", 2000),
+    # Pings find a server whose machine has vanished in the middle of a long call.
+    ("grpc.keepalive_time_ms", 60_000),
+    ("grpc.http2.max_pings_without_data", 0),
+)
 # A private server is there within moments, and is never behind a proxy.
 _PRIVATE_OPTIONS = (
     ("grpc.min_reconnect_backoff_ms", 100),
@@ -94,8 +100,10 @@ class Connection:
                 try:
                     answer = attempt(self._attempt(turn, deadline, request_id))
                 except Error as error:
-                    is_away = isinstance(error, UnavailableError)
-                    self._was_reached |= bool(error.request_id)
+                    # A server that is shutting down cancels the calls that it has not begun.
+                    is_cancelled = error.code == "CANCELLED" and not self._is_closed
+                    is_away = is_cancelled or isinstance(error, UnavailableError)
+                    self._was_reached |= is_cancelled or bool(error.request_id)
                     error.request_id = error.request_id or request_id
                     if not is_away and error.retry_seconds is None:
                         raise
@@ -108,11 +116,14 @@ class Connection:
             wait += pause * random.SystemRandom().uniform(0.5, 1)
             now = time.monotonic()
             give_up = give_up or min(now + self._retry_seconds, deadline or float("inf"))
-            may_return = self._was_reached and not self._is_private
-            if not (busy or may_return) or now + wait >= give_up:
+            if not (busy or self._may_return()) or now + wait >= give_up:
                 raise (busy or errors)[-1]
             time.sleep(wait)
             pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def _may_return(self) -> bool:
+        """A first call may have lost its replica while others of the same name are up."""
+        return not self._is_private and (self._was_reached or self.wait_until_ready(_LOOK_SECONDS))
 
     def _attempt(self, turn: int, deadline: float | None, request_id: str) -> Attempt:
         with self._lock:

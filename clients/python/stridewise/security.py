@@ -48,13 +48,13 @@ class Security:
         return variables
 
     def read_token(self) -> str | None:
-        """The file's first line that is not blank."""
+        """The file's first line that is neither blank nor a comment."""
         if self.token_file is None:
             return None
         lines = _read(self.token_file, "token").removeprefix(b"\xef\xbb\xbf").splitlines()
-        token = next((line.strip() for line in lines if line.strip()), b"")
+        token = next((line for line in map(bytes.strip, lines) if line[:1] not in (b"", b"#")), b"")
         if not token or not all(0x20 < byte < 0x7F for byte in token):
-            fault = "has a token with spaces or other than ASCII" if token else "is empty"
+            fault = "has a token with spaces or other than ASCII" if token else "holds no token"
             raise error_for("INVALID_ARGUMENT", f"the token file {self.token_file} {fault}")
         return token.decode()
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <new>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -17,13 +18,15 @@ constexpr int kValueClasses = static_cast<int>(ValueClass::kOffset) + 1;
 
 constexpr int64_t kDrawnElements = 1024;
 constexpr int64_t kRunElements = 61;
-constexpr int64_t kSmallStorageBytes = 4096;
 
-// For a small storage, the pool's bookkeeping would cost more than the filling.
+// From the heap: a pool would cost more than filling a small storage, and would keep large ones.
 absl::StatusOr<BufferPtr> AllocateContents(int64_t bytes) {
-  if (bytes > kSmallStorageBytes) return DefaultAllocator().Allocate(bytes);
-  auto* data = new std::byte[bytes];
-  return std::make_shared<Buffer>(data, bytes, [data] { delete[] data; });
+  const std::align_val_t alignment{bytes < Allocator::kAlignedFrom ? alignof(std::max_align_t)
+                                                                   : 64};
+  auto* data = static_cast<std::byte*>(::operator new(bytes, alignment, std::nothrow));
+  if (data == nullptr) return OutOfMemory(bytes);
+  return std::make_shared<Buffer>(data, bytes,
+                                  [data, alignment] { ::operator delete(data, alignment); });
 }
 
 // The place of the `position`th element in row-major order.

@@ -127,6 +127,7 @@ TEST_F(CampaignTest, StateThatCannotBeTrustedIsRefusedAndLeftAlone) {
   };
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"", "is damaged"},
+           {"{\n\"format\": 1,\n<<<<<<< HEAD\n}", "is damaged at line 3"},
            {state.dump().substr(0, 200), "is damaged"},
            {R"({"format": 2, "shards": "changed"})", "use a newer stridewise"},
            {with("/shards/0/shards", 0), "shard is out of range"},

@@ -12,6 +12,7 @@ TEXT = "return ()"
 BUSY = (grpc.StatusCode.RESOURCE_EXHAUSTED, [("grpc-retry-pushback-ms", "1")])
 FULL = (grpc.StatusCode.RESOURCE_EXHAUSTED, [])
 AWAY = (grpc.StatusCode.UNAVAILABLE, [])
+DROPPED = (grpc.StatusCode.CANCELLED, [])
 
 
 class Scripted:
@@ -19,6 +20,7 @@ class Scripted:
 
     def __init__(self, script, port=0):
         self.script, self.ids = list(script), []
+        self.on_call = lambda server: None
         serialize = {"response_serializer": lambda message: message.SerializeToString()}
         methods = {
             "Plan": grpc.unary_unary_rpc_method_handler(self.plan, **serialize),
@@ -32,6 +34,7 @@ class Scripted:
 
     def next_step(self, context):
         self.ids.append(dict(context.invocation_metadata())["x-request-id"])
+        self.on_call(self)
         step = self.script.pop(0) if self.script else None
         trailers = step[1] if isinstance(step, tuple) else []
         context.set_trailing_metadata([("x-request-id", self.ids[-1]), *trailers])
@@ -66,9 +69,9 @@ def scripted():
 
 
 def test_retries_a_busy_or_absent_server_under_one_id(scripted):
-    server = scripted(BUSY, AWAY, service_pb2.Error(code=8, retry_seconds=0.001))
+    server = scripted(BUSY, AWAY, DROPPED, service_pb2.Error(code=8, retry_seconds=0.001))
     assert stridewise.Client(server.address).run(TEXT, {"x": [1.0]}) == []
-    assert server.ids == [server.ids[0]] * 4
+    assert server.ids == [server.ids[0]] * 5
     assert server.messages == 2  # The tensor is sent again.
 
 
@@ -96,6 +99,22 @@ def test_takes_replicas_in_turn_and_passes_over_a_dead_one(scripted):
     )
     a.stop()
     assert {client.plan(TEXT).placement for _ in range(4)} == {b.address}
+
+
+def test_a_first_call_whose_replica_dies_goes_to_another_of_the_same_name(scripted):
+    servers = [scripted(), scripted()]
+    stopped = []
+
+    def die_once(server):
+        if not stopped:
+            stopped.append(server)
+            server.server.stop(None)
+
+    for server in servers:
+        server.on_call = die_once
+    client = stridewise.Client(f"ipv4:{servers[0].address},{servers[1].address}")
+    survivor = client.plan(TEXT).placement
+    assert {survivor, stopped[0].address} == {server.address for server in servers}
 
 
 def test_waits_only_for_a_server_that_it_has_reached(scripted, monkeypatch):

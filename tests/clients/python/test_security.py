@@ -101,6 +101,12 @@ def test_a_token_needs_no_tls_and_an_error_has_its_id(keys):
     assert re.fullmatch("[0-9a-f]{32}", raised.value.request_id)
 
 
+def test_comments_in_a_token_file_are_skipped(keys, tmp_path):
+    (tmp_path / "mine").write_text(f"# the team's\n#old\n\n{(keys / 'token').read_text()}")
+    with serving("--token-file token", keys) as address:
+        assert stridewise.Client(address, token_file=tmp_path / "mine").run(TEXT) == [1]
+
+
 def test_a_private_server_heeds_none_of_the_variables(files, monkeypatch):
     for option, file in files.items():
         monkeypatch.setenv(f"STRIDEWISE_CLIENT_{option.upper()}", str(file))
@@ -117,7 +123,7 @@ def test_bad_files_are_named(files, keys, tmp_path):
         ({"tls_ca": keys / "token"}, "holds no certificate"),
         ({"tls_key": keys / "stranger.key"}, "are no certificate and plain key"),
         ({"tls_key": None}, "must be given together"),
-        ({"token_file": os.devnull}, "is empty"),
+        ({"token_file": os.devnull}, "holds no token"),
         ({"token_file": keys / "server.pem"}, "spaces"),
         ({"tls": False}, "does not go with"),
     ]:

@@ -52,8 +52,8 @@ TEST(MachineTest, ReadsTheFirstVersionToo) {
 
 TEST(PoolShareTest, RefusesForGoodOnlyWhatWouldNotFitAlone) {
   BufferPool pool(100);
-  PoolShare first(pool, 100, 70);
-  PoolShare second(pool, 100, 70);
+  PoolShare first(pool, {100, 70});
+  PoolShare second(pool, {100, 70});
   BufferPtr held = first.Allocate(60).value();
   EXPECT_TRUE(IsRetryable(second.Allocate(60).status()));
   const absl::Status own = first.Allocate(60).status();
@@ -63,6 +63,43 @@ TEST(PoolShareTest, RefusesForGoodOnlyWhatWouldNotFitAlone) {
   EXPECT_THAT(first.Allocate(70), IsOk());
   EXPECT_THAT(first.Allocate(71),
               StatusIs(absl::StatusCode::kResourceExhausted, HasSubstr("is 70")));
+}
+
+TEST(PoolShareTest, AGroupHasOneBudgetAndItsMembersTakeTurns) {
+  BufferPool pool(1000);
+  const PoolShare::Count group = PoolShare::NewCount();
+  PoolShare first(pool, {100, 100}, group);
+  PoolShare second(pool, {100, 100}, group);
+  BufferPtr held = first.Allocate(60).value();
+  EXPECT_TRUE(IsRetryable(second.Allocate(60).status()));
+  held = nullptr;
+  EXPECT_THAT(second.Allocate(60), IsOk());
+}
+
+TEST(PoolShareTest, OverheadKeepsOutOnlyThoseWhomWaitingCanHelp) {
+  constexpr int64_t kMiB = 1 << 20;
+  BufferPool pool(10 * kMiB);
+  const BufferPool::Overhead lasting(pool, 2 * kMiB);
+  const PoolShare::Limits limits{
+      .budget = 10 * kMiB, .largest_buffer = 10 * kMiB, .room = 8 * kMiB};
+  PoolShare share(pool, limits);
+  {
+    PoolShare other(pool, limits);
+    other.CountMessages(8 * kMiB);
+    EXPECT_TRUE(IsRetryable(share.Allocate(kMiB).status()));
+    EXPECT_TRUE(IsRetryable(share.SetAside(kMiB, "a copy")));
+    EXPECT_THAT(share.Allocate(1000), IsOk());
+    EXPECT_TRUE(IsRetryable(share.TakeRefusal()));
+    EXPECT_THAT(share.TakeRefusal(), IsOk());
+    EXPECT_THAT(other.Allocate(kMiB), IsOk());
+  }
+  EXPECT_EQ(pool.overhead_bytes(), 2 * kMiB);
+  EXPECT_THAT(share.Allocate(8 * kMiB), IsOk());
+  EXPECT_THAT(share.Allocate(10 * kMiB), IsOk());
+  EXPECT_THAT(share.SetAside(10 * kMiB, "a copy"), IsOk());
+  const absl::Status never = share.SetAside(11 * kMiB, "a copy");
+  EXPECT_THAT(never, StatusIs(absl::StatusCode::kResourceExhausted, HasSubstr("a copy of")));
+  EXPECT_FALSE(IsRetryable(never));
 }
 
 }  // namespace

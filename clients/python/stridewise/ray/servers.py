@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stridewise.client import Client
-from stridewise.errors import UnavailableError
+from stridewise.errors import Error, UnavailableError, error_for
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,11 @@ def client_of(server: Server) -> Iterator[Client]:
     except UnavailableError:
         _close()
         raise
+    except Error as error:
+        if error.retry_seconds is None:
+            raise
+        # Ray runs the task again. The service was only busy.
+        raise error_for("UNAVAILABLE", error.message, error.request_id) from error
 
 
 def _close() -> None:
