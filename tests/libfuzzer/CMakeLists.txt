@@ -4,6 +4,7 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL LibFuzzer)
   return()
 endif()
 add_custom_target(fuzzers)
+find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 
@@ -24,7 +25,8 @@ foreach(generated stridewise_proto stridewise_folder_proto)
 endforeach()
 
 stridewise_library(harness SOURCES harness.cc USES stridewise_tensor)
-stridewise_fuzzer(text USES stridewise_text)
+stridewise_fuzzer(text SOURCES text_mutator.cc USES stridewise_text)
+stridewise_fuzzer(template SOURCES text_mutator.cc USES stridewise_templates)
 stridewise_fuzzer(wire
   SOURCES mutate.cc ${PROJECT_SOURCE_DIR}/server/program_wire.cc
   USES stridewise_text stridewise_wire)
@@ -36,6 +38,7 @@ set(campaign disk.cc finding_folder.cc report/finding_text.cc schedule.cc state.
 list(TRANSFORM campaign PREPEND ${PROJECT_SOURCE_DIR}/clients/cli/campaign/)
 stridewise_fuzzer(folder
   SOURCES ${campaign}
-  USES stridewise_files stridewise_folder_proto stridewise_text stridewise_wire)
+  USES stridewise_files stridewise_folder_proto stridewise_text stridewise_wire
+       nlohmann_json::nlohmann_json)
 target_compile_options(folder_fuzzer PRIVATE -ffunction-sections)
 add_dependencies(folder_fuzzer generated_sources)

@@ -12,6 +12,7 @@ from pathlib import Path
 # Each target's program, and its longest input.
 TARGETS = {
     "text": ("text_fuzzer", 2048),
+    "template": ("template_fuzzer", 1024),
     "wire": ("wire_fuzzer", 4096),
     "npy": ("files_fuzzer", 512),
     "npz": ("files_fuzzer", 2048),

@@ -70,6 +70,13 @@ def op_calls() -> Iterator[str]:
             yield f"{inputs}return {space}{name}({arguments})\n"
 
 
+def templates() -> list[str]:
+    """Those of the manual, and each op on inputs of free sizes."""
+    texts = [text for text in programs() if re.search(r"\b(dim|one_of)\(", text)]
+    free = "n, m = dim(1, 4), dim(0, 3)\n"
+    return texts + [free + call.replace("[2, 2]", "[n, m]") for call in op_calls()]
+
+
 def request(text: str) -> bytes:
     """A RunStreamRequest after its length, from protobuf's text format."""
     command = ["protoc", "--encode=stridewise.v1.RunStreamRequest", "stridewise/v1/service.proto"]
@@ -203,6 +210,7 @@ def main(folder: Path) -> None:
     profiles = [path.read_text() for path in sorted(ROOT.glob("profiles/*.toml"))]
     names = [*quoted_words("language.md", "ops.md"), *keyword.kwlist]
     write(folder, "text", [*programs(), *op_calls()], names)
+    write(folder, "template", templates(), [*quoted_words("templates.md"), *names])
     write(folder, "wire", streams(), [])
     write(folder, "npy", arrays(), ["True", "False", "|O", "<c8", "|V2", "L,"])
     write(folder, "npz", archives(), ["csr", "csc", "coo", "<i8", "<u8", ">i4", "|b1", "<f8"])
