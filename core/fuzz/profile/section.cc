@@ -25,7 +25,11 @@ absl::Status BlameLine(absl::string_view file_name, const toml::source_region& w
 }
 
 std::optional<int64_t> AsCount(const toml::node& node) {
-  if (node.is_floating_point() && node.value<double>() == HUGE_VAL) return kMaxElements;
+  if (const auto* real = node.as_floating_point()) {
+    // The library would cast it without a look at its range.
+    if (real->get() >= static_cast<double>(kMaxElements)) return kMaxElements;
+    if (std::isnan(real->get()) || real->get() < 0) return std::nullopt;
+  }
   const std::optional<int64_t> count = node.is_number() ? node.value<int64_t>() : std::nullopt;
   return count >= 0 ? std::optional(std::min(*count, kMaxElements)) : std::nullopt;
 }

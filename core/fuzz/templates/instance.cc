@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "core/fuzz/generate/layouts.h"
 #include "core/fuzz/generate/needs.h"
 #include "core/ops/op.h"
@@ -26,7 +27,10 @@ Layout DrawRowLayout(const Dims& shape, bool may_overlap, Random& random) {
 
 // Whether the node's result is specified only if no two elements of this operand lie in one place.
 bool NeedsDistinctPlaces(const Node& node, ValueId operand) {
-  if (node.op->domain == Domain::kDistinct) return operand == node.Operand("index");
+  if (node.op->domain == Domain::kDistinct) {
+    if (!node.Has("indices")) return operand == node.Operand("index");
+    return !node.Flag("accumulate") && absl::c_linear_search(node.Operands("indices"), operand);
+  }
   return WritesThroughInputStrides(*node.op) && operand == node.Operand("input");
 }
 

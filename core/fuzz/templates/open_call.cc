@@ -115,13 +115,26 @@ absl::Status FitTarget(const Shape& result, const Shape& target, bool may_resize
 
 // A scatter has one right answer only if no two indices need be alike.
 void LeaveRoomForDistinctIndices(const Typing& typing, Demands& demands) {
-  if (typing.call().op->domain != Domain::kDistinct) return;
+  const Call& call = typing.call();
+  if (call.op->domain != Domain::kDistinct || call.Flag("accumulate")) return;
   const TensorType& input = typing["input"];
+  const auto need_room = [&](Dim indices, Dim places) {
+    if (indices.is_constant() && places.is_constant()) return;
+    demands.Need(Comparison::kAtMost, indices, places);
+  };
+  if (call.Has("indices")) {
+    // Where one subscript's elements differ, so do the places.
+    const ValueIds& subscripts = call.Operands("indices");
+    for (size_t k = 0; k < subscripts.size(); ++k) {
+      const TensorType& index = typing[subscripts[k]];
+      if (index.rank() == 1) return need_room(index.shape[0], input.shape[IndexedDims(call)[k]]);
+    }
+    return;
+  }
   const TensorType& index = typing["index"];
-  if (input.rank() == 0 || input.rank() != index.rank()) return;
-  const int axis = WrapDim(typing.call().Int("dim"), input.rank());
-  if (index.shape[axis].is_constant() && input.shape[axis].is_constant()) return;
-  demands.Need(Comparison::kAtMost, index.shape[axis], input.shape[axis]);
+  if (input.rank() == 0 || index.rank() == 0) return;
+  const int axis = WrapDim(call.Int("dim"), input.rank());
+  need_room(index.shape[index.rank() == 1 ? 0 : axis], input.shape[axis]);
 }
 
 }  // namespace

@@ -88,6 +88,8 @@ TEST(ProfileTest, NamesThePlaceAndCauseOfAFault) {
       {"[accuracy]\ndivision_ulp = 1", "p.toml:2:1: unknown key 'division_ulp'; did you mean"},
       {"ranks = 2", "the keys here are format, extends"},
       {"extends = 'nnapi'", "p.toml:1:11: unknown profile 'nnapi'"},
+      {"input_sets = 4e96", "'input_sets' takes a whole number from 1 to 256"},
+      {"input_sets = -4e96", "'input_sets' takes a whole number from 1 to 256"},
       {"input_sets = 0", "'input_sets' takes a whole number from 1 to 256"},
       {"accuracy.division_ulps = nan", "takes a number from 0"},
       {"accuracy.may_skip_rounding = 1", "takes true or false"},

@@ -267,6 +267,20 @@ return placed, rows % divisor.clone(), rows // dim(0, 2), real.to(u8)
   }
 }
 
+TEST(TemplateTest, GivesEveryKindOfIndexedWriteDistinctPlaces) {
+  for (const std::string write :
+       {"x[i] = v", "x.index_put_([i], v)", "x.index_copy_(0, i, v)", "x.t()[:, i] = v.t()"}) {
+    const std::string inputs =
+        "n, k = dim(1, 9), dim(1, 9)\ni = input(i64, [k], strides='any')\n"
+        "x = input(f32, [n, 3])\nv = input(f32, [k, 3])\n";
+    for (const Program& program : InstancesOf(inputs + write + "\nreturn x", 20)) {
+      const std::vector<double> places = InputValues(program);
+      EXPECT_EQ(std::set(places.begin(), places.end()).size(), places.size()) << write;
+      EXPECT_THAT(Runs(program), IsOk());
+    }
+  }
+}
+
 TEST(TemplateTest, VariesAPlainProgramAndKeepsLongSumsExact) {
   bool has_nan = false;
   bool has_fraction = false;
