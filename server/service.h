@@ -44,12 +44,16 @@ class ReactorStream final : public CallStream<Request, Response> {
   Metrics& metrics_;
 };
 
+using Generated = v1::StridewiseService;
+using ServiceWithStreams =
+    Generated::WithCallbackMethod_RunStream<Generated::WithCallbackMethod_Judge<
+        Generated::WithCallbackMethod_Check<Generated::WithCallbackMethod_Fuzz<
+            Generated::WithCallbackMethod_Reduce<Generated::Service>>>>>;
 // Unary methods get bytes. A parsed request can take many times as much memory, so it is parsed
 // only once its call has been let in.
-using Generated = v1::StridewiseService;
 using ServiceWithRawUnaries = Generated::WithRawCallbackMethod_Run<
     Generated::WithRawCallbackMethod_Plan<Generated::WithRawCallbackMethod_Generate<
-        Generated::WithRawCallbackMethod_Describe<Generated::CallbackService>>>>;
+        Generated::WithRawCallbackMethod_Describe<ServiceWithStreams>>>>;
 
 class Service final : public ServiceWithRawUnaries {
  public:
