@@ -6,9 +6,9 @@ find_package(ZLIB REQUIRED)
 stridewise_library(server
   SOURCES
     campaign_wire.cc child_target.cc delivery.cc describing.cc devices.cc dispatcher.cc engine.cc
-    error_details.cc fuzz_wire.cc fuzzing.cc judging.cc limits.cc listening.cc log.cc metrics.cc
-    options.cc program_cache.cc program_wire.cc run.cc serve.cc server.cc socket.cc summary.cc
-    row_wire.cc target_process.cc thread_pool.cc
+    error_details.cc fuzz_wire.cc fuzzing.cc judging.cc limits.cc listening.cc log.cc
+    message_bytes.cc metrics.cc options.cc program_cache.cc program_wire.cc run.cc serve.cc
+    server.cc socket.cc summary.cc row_wire.cc target_process.cc thread_pool.cc
   USES stridewise_device)
 target_link_libraries(stridewise_server PRIVATE
   stridewise_cpu stridewise_fuzz stridewise_gpu stridewise_plan stridewise_reference_device stridewise_rows

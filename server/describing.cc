@@ -108,11 +108,11 @@ v1::Description EncodeDescription(const std::string& name, const std::string& de
 }  // namespace
 
 absl::StatusOr<v1::PlanResponse> HandlePlan(Engine& engine, const v1::PlanRequest& request,
-                                            const StopToken& stop) {
+                                            PoolShare& memory, const StopToken& stop) {
   v1::PlanResponse response;
   ASSIGN_OR_RETURN(*response.mutable_placement(), engine.devices.Resolve(request.device()));
   ASSIGN_OR_RETURN(const Slots::Slot worker, engine.TakeWorker(stop));
-  ASSIGN_OR_RETURN(Program program, engine.Decode(request.program(), stop));
+  ASSIGN_OR_RETURN(Program program, engine.Decode(request.program(), memory, stop));
   if (request.has_partition()) {
     ASSIGN_OR_RETURN(*response.mutable_partition(), PlanPartition(program, request.partition()));
     return response;
@@ -130,6 +130,7 @@ absl::StatusOr<v1::PlanResponse> HandlePlan(Engine& engine, const v1::PlanReques
 
 absl::StatusOr<v1::DescribeResponse> HandleDescribe(Engine& engine,
                                                     const v1::DescribeRequest& request,
+                                                    PoolShare& /*memory*/,
                                                     const StopToken& /*stop*/) {
   v1::DescribeResponse response;
   response.set_version(Version());

@@ -102,11 +102,11 @@ absl::StatusOr<GpuEstimate> Engine::Place(const Program& program, int threads,
   return estimate;
 }
 
-absl::StatusOr<Program> Engine::Decode(const v1::Program& message, const StopToken& stop) {
-  PoolShare share = ShareOfMemory();
+absl::StatusOr<Program> Engine::Decode(const v1::Program& message, Allocator& allocator,
+                                       const StopToken& stop) {
   Program program;
   const auto decode = [&](const StopToken& limited) -> absl::Status {
-    ASSIGN_OR_RETURN(program, DecodeWithinLimits(message, limits, share, limited));
+    ASSIGN_OR_RETURN(program, DecodeWithinLimits(message, limits, allocator, limited));
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(InCompileTime(stop, decode));

@@ -37,8 +37,9 @@ struct Engine {
   absl::Status InCompileTime(const StopToken& stop,
                              absl::FunctionRef<absl::Status(const StopToken&)> work) const;
 
-  // Refuses a program that is past a limit.
-  absl::StatusOr<Program> Decode(const v1::Program& message, const StopToken& stop);
+  // Refuses a program that is past a limit. The contents of its inputs come from `allocator`.
+  absl::StatusOr<Program> Decode(const v1::Program& message, Allocator& allocator,
+                                 const StopToken& stop);
 
   // Refuses a program that would not fit the memory budget even if it ran alone.
   absl::Status Admit(const Program& program, const StopToken& stop) const;

@@ -123,7 +123,7 @@ absl::Status HandleFuzz(Engine& engine, FuzzStream& stream, const StopToken& sto
 
 absl::StatusOr<v1::GenerateResponse> HandleGenerate(Engine& engine,
                                                     const v1::GenerateRequest& request,
-                                                    const StopToken& stop) {
+                                                    PoolShare& /*memory*/, const StopToken& stop) {
   ASSIGN_OR_RETURN(const Slots::Slot worker, engine.TakeWorker(stop));
   ASSIGN_OR_RETURN(const Profile profile,
                    DecodeProfile(request.profile(), request.profile_file(), StrictProfile()));

@@ -1,4 +1,5 @@
 // What each RPC does. Handlers block, run on the server's own threads, and know nothing of gRPC.
+// A call's `memory` counts its request already.
 #pragma once
 
 #include "absl/status/statusor.h"
@@ -17,15 +18,15 @@ using ReduceStream = CallStream<v1::ReduceRequest, v1::ReduceResponse>;
 
 // run.cc
 absl::StatusOr<v1::RunResponse> HandleRun(Engine& engine, const v1::RunRequest& request,
-                                          const StopToken& stop);
+                                          PoolShare& memory, const StopToken& stop);
 absl::Status HandleRunStream(Engine& engine, RunStream& stream, const StopToken& stop);
 
 // describing.cc
 absl::StatusOr<v1::PlanResponse> HandlePlan(Engine& engine, const v1::PlanRequest& request,
-                                            const StopToken& stop);
+                                            PoolShare& memory, const StopToken& stop);
 absl::StatusOr<v1::DescribeResponse> HandleDescribe(Engine& engine,
                                                     const v1::DescribeRequest& request,
-                                                    const StopToken& stop);
+                                                    PoolShare& memory, const StopToken& stop);
 
 // judging.cc
 absl::Status HandleJudge(Engine& engine, JudgeStream& stream, const StopToken& stop);
@@ -36,6 +37,6 @@ absl::Status HandleReduce(Engine& engine, ReduceStream& stream, const StopToken&
 absl::Status HandleFuzz(Engine& engine, FuzzStream& stream, const StopToken& stop);
 absl::StatusOr<v1::GenerateResponse> HandleGenerate(Engine& engine,
                                                     const v1::GenerateRequest& request,
-                                                    const StopToken& stop);
+                                                    PoolShare& memory, const StopToken& stop);
 
 }  // namespace stridewise

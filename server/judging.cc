@@ -32,7 +32,7 @@ absl::StatusOr<LoadedCase> LoadCase(Engine& engine, const v1::Case& message,
                                     const wire::Inbox& inbox, const StopToken& stop) {
   ASSIGN_OR_RETURN(const std::vector<SuppliedInput> supplied,
                    DecodeInputs(message.inputs(), inbox));
-  ASSIGN_OR_RETURN(Program declared, engine.Decode(message.program(), stop));
+  ASSIGN_OR_RETURN(Program declared, engine.Decode(message.program(), inbox.allocator(), stop));
   RETURN_IF_ERROR(engine.Admit(declared, stop));
   ASSIGN_OR_RETURN(BoundInputs bound,
                    BindInputs(declared, supplied, {message.seed(), &inbox.allocator(), &stop}));

@@ -14,8 +14,8 @@
 #include "core/status/stop.h"
 #include "grpcpp/alarm.h"
 #include "grpcpp/server_context.h"
+#include "grpcpp/support/byte_buffer.h"
 #include "grpcpp/support/server_callback.h"
-#include "proto/wire/tensors.h"
 #include "server/engine.h"
 #include "server/patience.h"
 
@@ -37,13 +37,14 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
         memory_(engine.ShareOfMemory()) {}
 
   const StopToken& stop() const { return stop_; }
+  PoolShare& memory() { return memory_; }
 
   // Counts the call's messages against the budget until the client has taken the response, or
   // refuses them. A client that falls behind by the stall timeout has its call cancelled.
   absl::Status Hold(int64_t request_bytes, int64_t response_bytes) {
     constexpr int64_t kNotWorthATimer = int64_t{64} << 10U;
-    if (request_bytes + response_bytes < kNotWorthATimer) return absl::OkStatus();
     memory_.CountMessages(request_bytes);
+    if (request_bytes + response_bytes < kNotWorthATimer) return absl::OkStatus();
     RETURN_IF_ERROR(memory_.SetAside(response_bytes, "a response"));
     const auto patience = stall_ + TimeEarnedBy(response_bytes);
     watched_ = std::make_shared<Watched>();
@@ -82,32 +83,31 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
 
 // Reads one message ahead of the handler and writes one behind it, so a slow peer holds little
 // memory. A peer that keeps the handler waiting too long ends the call.
-template <typename Request, typename Response>
-class StreamReactor final : public grpc::ServerBidiReactor<Request, Response> {
+class StreamReactor final : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer> {
  public:
   StreamReactor(grpc::CallbackServerContext& context, Patience patience)
       : context_(context), patience_(patience), stop_(DeadlineOf(context)) {}
 
   const StopToken& stop() const { return stop_; }
+  // The handler tells it what each message held.
+  Patience& patience() { return patience_; }
 
-  // False at the end of the stream.
-  absl::StatusOr<bool> Read(Request& message) {
+  // False at the end of the stream. `message` starts out empty.
+  absl::StatusOr<bool> Read(grpc::ByteBuffer& message) {
     if (!std::exchange(has_read_, true)) ReadAhead();
     RETURN_IF_ERROR(AwaitEndOf(reading_));
     if (!reading_.succeeded) return false;
-    message = std::move(incoming_);
-    Note(message);
+    message.Swap(&incoming_);
     ReadAhead();
     return true;
   }
 
-  absl::Status Write(Response message) {
+  absl::Status Write(grpc::ByteBuffer message) {
     RETURN_IF_ERROR(AwaitEndOf(writing_));
     if (!writing_.succeeded) return absl::CancelledError("the client has gone");
-    Note(message);
-    outgoing_ = std::move(message);
+    outgoing_.Swap(&message);
     Begin(writing_);
-    this->StartWrite(&outgoing_);
+    StartWrite(&outgoing_);
     return absl::OkStatus();
   }
 
@@ -129,17 +129,9 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response> {
     bool succeeded = true;
   };
 
-  template <typename Message>
-  void Note(const Message& message) {
-    patience_.OnMessage(wire::BytesIn(message.chunks()),
-                        message.kind_case() == Message::KIND_NOT_SET);
-    if constexpr (requires { message.trials(); })
-      patience_.OnQuestions(message.trials().trials_size());
-  }
-
   void ReadAhead() {
     Begin(reading_);
-    this->StartRead(&incoming_);
+    StartRead(&incoming_);
   }
 
   void Begin(Operation& operation) {
@@ -176,8 +168,8 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response> {
   StopToken stop_;
   bool has_read_ = false;
   bool timed_out_ = false;
-  Request incoming_;
-  Response outgoing_;
+  grpc::ByteBuffer incoming_;
+  grpc::ByteBuffer outgoing_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -9,7 +9,6 @@
 #include "core/program/sparse_inputs.h"
 #include "server/delivery.h"
 #include "server/handlers.h"
-#include "server/overhead.h"
 #include "server/program_wire.h"
 #include "server/steps.h"
 #include "server/stopwatch.h"
@@ -70,7 +69,7 @@ class Runner {
     v1::RunResponse response;
     const absl::Status status = Run(request, response);
     engine_.metrics.CountProgram(status.code());
-    if (IsRetryable(status)) engine_.programs.DropThoseWithContents();
+    if (absl::IsResourceExhausted(status)) engine_.programs.DropThoseWithContents();
     RETURN_IF_ERROR(status);
     return response;
   }
@@ -146,7 +145,7 @@ class Runner {
         request.sparse_outputs() ? " sparse\n" : "\n", CanonicalBytes(request.program()));
     CompiledProgram compiled = request.has_repetitions() ? CompiledProgram() : FindCompiled(key);
     if (compiled.program == nullptr) {
-      ASSIGN_OR_RETURN(Program program, engine_.Decode(request.program(), stop_));
+      ASSIGN_OR_RETURN(Program program, engine_.Decode(request.program(), memory_, stop_));
       program.keeps_outputs_sparse = request.sparse_outputs();
       const bool is_sparse = options.keeps_sparse && (!matrices.empty() || HasSparseInput(program));
       RETURN_IF_ERROR(is_sparse ? engine_.Admit(WithExpectedEntries(program, matrices), stop_)
@@ -322,11 +321,9 @@ class Runner {
 }  // namespace
 
 absl::StatusOr<v1::RunResponse> HandleRun(Engine& engine, const v1::RunRequest& request,
-                                          const StopToken& stop) {
+                                          PoolShare& memory, const StopToken& stop) {
   if (request.keep()) return Invalid("only a RunStream can keep tensors");
   engine.metrics.CountReceived(wire::BytesIn(request.chunks()));
-  PoolShare memory = engine.ShareOfMemory();
-  memory.CountMessages(OverheadOfUnary(static_cast<int64_t>(request.ByteSizeLong())));
   wire::Inbox inbox(wire::Side::kServer, memory);
   wire::Outbox outbox(wire::Side::kServer);
   ASSIGN_OR_RETURN(v1::RunResponse response, Runner(engine, inbox, outbox, stop).Run(request));

@@ -40,14 +40,23 @@ absl::StatusOr<BufferPtr> PoolShare::Allocate(int64_t bytes) {
 }
 
 absl::Status PoolShare::SetAside(int64_t bytes, absl::string_view what) {
-  aside_.Set(bytes);
+  return Reserve(aside_, bytes, what);
+}
+
+absl::Status PoolShare::MakeRoomForRequest(int64_t bytes) {
+  return bytes > request_.bytes() ? Reserve(request_, bytes, "a parsed request") : absl::OkStatus();
+}
+
+absl::Status PoolShare::Reserve(BufferPool::Overhead& part, int64_t bytes, absl::string_view what) {
+  const int64_t before = part.bytes();
+  part.Set(bytes);
   if (limits_.room == 0 || bytes <= kSmallUserBytes) return absl::OkStatus();
   const int64_t own = OwnTotal();
   const int64_t budget = pool_.budget();
   const int64_t excused = own > limits_.room ? budget - limits_.room : 0;
   const int64_t used = pool_.live_bytes() + pool_.overhead_bytes();
   if (used - excused <= budget) return absl::OkStatus();
-  aside_.Set(0);
+  part.Set(before);
   const absl::Status refusal = OverBudget(bytes, budget, used - bytes, what);
   return own > budget ? refusal : Retryable(refusal);
 }

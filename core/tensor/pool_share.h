@@ -31,6 +31,7 @@ class PoolShare final : public Allocator {
         limits_(limits),
         messages_(pool),
         aside_(pool),
+        request_(pool),
         group_bytes_(std::move(group_bytes)) {}
 
   absl::StatusOr<BufferPtr> Allocate(int64_t bytes) override;
@@ -39,19 +40,29 @@ class PoolShare final : public Allocator {
   // is for memory that is taken already. The second is refused, naming `what`, if there is no room.
   void CountMessages(int64_t bytes) { messages_.Set(bytes); }
   absl::Status SetAside(int64_t bytes, absl::string_view what);
+  // Like SetAside, but the largest figure holds until the share ends, since a user may keep one
+  // request while it reads others.
+  absl::Status MakeRoomForRequest(int64_t bytes);
+
+  int64_t budget_of_pool() const { return pool_.budget(); }
 
   // Returns and forgets the last retryable refusal of a buffer, or OK. Work that gets by without
   // some buffer can so be repeated, and its result does not depend on what others were doing.
   absl::Status TakeRefusal();
 
  private:
-  int64_t OwnTotal() const { return *own_bytes_ + messages_.bytes() + aside_.bytes(); }
+  int64_t OwnTotal() const {
+    return *own_bytes_ + messages_.bytes() + aside_.bytes() + request_.bytes();
+  }
+  // Leaves `part` as it was if there is no room.
+  absl::Status Reserve(BufferPool::Overhead& part, int64_t bytes, absl::string_view what);
   absl::Status Busy(const absl::Status& refusal);
 
   BufferPool& pool_;
   Limits limits_;
   BufferPool::Overhead messages_;
   BufferPool::Overhead aside_;
+  BufferPool::Overhead request_;
   Count group_bytes_;
   Count own_bytes_ = NewCount();
   std::mutex mutex_;  // Guards the rest.

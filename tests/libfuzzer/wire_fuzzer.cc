@@ -9,6 +9,7 @@
 #include "core/status/macros.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/protobuf/util/delimited_message_util.h"
+#include "proto/wire/parsed_size.h"
 #include "proto/wire/stream.h"
 #include "server/program_wire.h"
 #include "stridewise/v1/service.pb.h"
@@ -75,6 +76,21 @@ absl::Status DecodeStep(const v1::RunStreamRequest& step, wire::Inbox& inbox,
   return absl::OkStatus();
 }
 
+bool HasSize(absl::string_view bytes) {
+  google::protobuf::io::ArrayInputStream stream(bytes.data(), static_cast<int>(bytes.size()));
+  return wire::ParsedSize(*v1::RunStreamRequest::descriptor(), stream, INT32_MAX).has_value();
+}
+
+// The server refuses a request that it cannot size. The first starts after a length of up to two
+// bytes.
+void CheckSizing(absl::string_view bytes) {
+  for (size_t start = 0; start < std::min<size_t>(bytes.size(), 3); ++start) {
+    const std::string request(bytes.substr(start));
+    Require(HasSize(request) || !v1::RunStreamRequest().ParseFromString(request),
+            "a request that parses has a size");
+  }
+}
+
 std::vector<std::string> Vocabulary() {
   std::vector<std::string> words;
   for (const Op* op : AllOps()) {
@@ -122,6 +138,7 @@ std::string Mutated(Requests requests, std::minstd_rand& random) {
 
 void Fuzz(absl::string_view bytes) {
   const StopToken stop(Deadline());
+  CheckSizing(bytes);
   RecordedStream stream(ParseRequests(bytes));
   v1::RunStreamRequest step;
   while (stream.Receive(step).value_or(false)) Accepted(DecodeStep(step, stream.inbox(), stop));

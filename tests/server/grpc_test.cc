@@ -145,6 +145,14 @@ TEST_F(GrpcTest, AClientThatDoesNotReadIsDropped) {
 TEST_F(GrpcTest, ARequestThatDoesNotParseIsRefusedByName) {
   EXPECT_THAT(Ask("/stridewise.v1.StridewiseService/Plan", 1, "\xFF"),
               StatusIs(kInvalidArgument, HasSubstr("no stridewise.v1.PlanRequest")));
+  grpc::ClientContext context;
+  const auto call = stub_->RunStream(&context);
+  v1::RunStreamRequest step;
+  v1::RunStreamRequest::GetReflection()->MutableUnknownFields(&step)->AddLengthDelimited(
+      v1::RunStreamRequest::kRunFieldNumber, "\xFF");
+  call->Write(step);
+  EXPECT_THAT(FromGrpc(call->Finish()),
+              StatusIs(kInvalidArgument, HasSubstr("no stridewise.v1.RunStreamRequest")));
 }
 
 TEST_F(GrpcTest, IsHealthy) {

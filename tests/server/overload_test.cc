@@ -166,6 +166,64 @@ TEST(OverloadTest, TheBudgetHasRoomForTheServerUnlessOneCallNeedsItAll) {
   EXPECT_THAT(server.client().Run(ones(10)), IsOk());
 }
 
+// Takes two bytes a node on the wire, and about 300 once it is parsed.
+v1::RunRequest WithEmptyNodes(int count) {
+  std::string nodes(size_t{2} * count, '\0');
+  for (size_t k = 0; k < nodes.size(); k += 2) nodes[k] = (v1::Graph::kNodesFieldNumber * 8) + 2;
+  v1::RunRequest request;
+  v1::Program& program = *request.mutable_program();
+  v1::Program::GetReflection()->MutableUnknownFields(&program)->AddLengthDelimited(
+      v1::Program::kGraphFieldNumber, nodes);
+  return request;
+}
+
+TEST(OverloadTest, ARequestThatWouldOutgrowTheBudgetIsNotParsed) {
+  const TestServer server({.memory_bytes = 256 << 20});
+  const v1::RunRequest request = WithEmptyNodes(2000000);
+  const absl::Status streamed = server.client().Run(request).status();
+  EXPECT_THAT(streamed,
+              StatusIs(kResourceExhausted, HasSubstr("over 268435456 bytes once parsed")));
+  EXPECT_FALSE(IsRetryable(streamed));
+  grpc::ClientContext context;
+  v1::RunResponse response;
+  EXPECT_THAT(StubFor(server)->Run(&context, request, &response).error_message(),
+              HasSubstr("over 268435456 bytes once parsed"));
+  ExpectStillServes(server.client());
+}
+
+TEST(OverloadTest, ARequestWaitsForRoomToBeParsed) {
+  const TestServer server({.memory_bytes = 256 << 20});
+  const v1::RunRequest request = WithEmptyNodes(200000);
+  std::unique_ptr<Session> holder = server.client().OpenSession();
+  ASSERT_THAT(holder->Run(Running("return ones([80 * 2 ** 20], dtype=u8)",
+                                  "delivery: DELIVERY_NONE keep: true")),
+              IsOk());
+  const absl::Status busy = server.client().OpenSession()->Run(request).status();
+  EXPECT_THAT(busy, StatusIs(kResourceExhausted, HasSubstr("a parsed request of")));
+  EXPECT_TRUE(IsRetryable(busy));
+  holder.reset();
+  EXPECT_EQ(Client::Connect(server.server().address()).Run(request).status().code(),
+            kInvalidArgument);
+}
+
+TEST(OverloadTest, AProgramDoesNotWaitForWhatItsOwnCallHolds) {
+  const TestServer server({.memory_bytes = 256 << 20});
+  auto request = Proto<v1::RunRequest>(R"pb(
+    delivery: DELIVERY_NONE
+    program {
+      graph {
+        inputs { name: "x" dtype: "u8" shape: 41943040 }
+        outputs: "x"
+      }
+    })pb");
+  request.mutable_program()->mutable_graph()->mutable_inputs(0)->mutable_storage()->resize(40
+                                                                                           << 20);
+  EXPECT_THAT(server.client().OpenSession()->Run(request), IsOk());
+  grpc::ClientContext context;
+  v1::RunResponse response;
+  EXPECT_EQ(StubFor(server)->Run(&context, request, &response).error_message(), "");
+}
+
 TEST(OverloadTest, AStreamsMessagesCountUntilItEnds) {
   const TestServer server({.memory_bytes = 64 << 20});
   const auto overhead = [&] { return server.Metric("stridewise_memory_overhead_bytes"); };

@@ -1,1 +1,1 @@
-stridewise_test(wire SOURCES wire_test.cc USES stridewise_wire)
+stridewise_test(wire SOURCES parsed_size_test.cc wire_test.cc USES stridewise_wire)
