@@ -19,8 +19,10 @@ constexpr int64_t kUnknownFieldBytes = 32;
 constexpr int64_t kBareMessageBytes = 64;
 constexpr int64_t kListBytes = 32;
 constexpr int64_t kMapBytes = 112;
+// A list of numbers doubles whenever it is full.
+constexpr int64_t kListGrowth = 2;
 
-// Without a type, it is a group that no field describes.
+// Without a type, such as for an unknown group, it has no fields.
 int64_t EmptySizeOf(const Descriptor* type) {
   int64_t size = kBareMessageBytes;
   for (int k = 0; type != nullptr && k < type->field_count(); ++k) {
@@ -93,6 +95,10 @@ class Sizer {
     if (field == nullptr || field->cpp_type() == FieldDescriptor::CPPTYPE_STRING) {
       return input_.Skip(length) && Add(kStringBytes + length);
     }
+    // An entry holds its value, even one that is not on the wire.
+    if (field->is_map() && !Add(EmptySizeOf(field->message_type()->field(1)->message_type()))) {
+      return false;
+    }
     const auto outer = input_.PushLimit(length);
     const bool is_added =
         field->is_packable() ? AddPacked(*field) : AddMessage(field->message_type());
@@ -110,7 +116,8 @@ class Sizer {
 
   bool AddNumber(const FieldDescriptor* field, WireType wire_type) {
     if (field != nullptr && field->is_repeated() &&
-        !Add(field->cpp_type() == FieldDescriptor::CPPTYPE_BOOL ? 1 : kNumberBytes)) {
+        !Add(kListGrowth *
+             (field->cpp_type() == FieldDescriptor::CPPTYPE_BOOL ? 1 : kNumberBytes))) {
       return false;
     }
     uint64_t ignored = 0;
